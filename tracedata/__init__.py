@@ -1,0 +1,1 @@
+"""Requirements and links, on disk and in memory."""

@@ -1,0 +1,33 @@
+"""What the user gets told: notes, and mistakes as one line with exit code 2."""
+
+import errno
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Something the user can put right. The message names the place and the remedy."""
+
+
+def say(message: str) -> None:
+    from tqdm import tqdm  # `tracefit --help` imports this module
+
+    tqdm.write(message, file=sys.stderr)  # above any progress bar
+
+
+def describe_os_error(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{place}the disk is full. Free some space and run the command again; finished work is kept."
+    return f"{place}{error.strerror or error}."
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        message = describe_os_error(error) if isinstance(error, OSError) else str(error)
+        say("error: " + " ".join(message.splitlines()))
+        raise SystemExit(2) from None

@@ -1,0 +1,72 @@
+"""Texts and pairs by position. There are no ids here, so no method can read an answer off them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tracedata.storage import digest
+
+Indices: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Scores: TypeAlias = NDArray[np.float64]
+Pairs: TypeAlias = NDArray[np.int64]  # one row a pair: position of the source, position of the target
+
+
+def as_pairs(rows: ArrayLike) -> Pairs:
+    return np.asarray(rows, dtype=np.int64).reshape(-1, 2)
+
+
+def among(pairs: Pairs, others: Pairs) -> Flags:
+    """For each of `pairs`, whether `others` holds it."""
+    return np.isin(pairs[:, 0] << 32 | pairs[:, 1], others[:, 0] << 32 | others[:, 1])
+
+
+def pairs_digest(pairs: Pairs) -> str:
+    return hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Texts:
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+
+    def all_pairs(self) -> Pairs:
+        return as_pairs(np.indices((len(self.sources), len(self.targets))).reshape(2, -1).T)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.sources, self.targets)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Pairs known to be links or non-links. Any other pair is unknown."""
+
+    pairs: Pairs
+    is_link: Flags
+
+    @staticmethod
+    def none() -> "Labels":
+        return Labels(as_pairs([]), np.zeros(0, dtype=bool))
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, rows: Flags | Indices) -> "Labels":
+        return Labels(self.pairs[rows], self.is_link[rows])
+
+    @property
+    def links(self) -> Pairs:
+        return self.pairs[self.is_link]
+
+    def over(self, pairs: Pairs) -> "Labels":
+        """Labels for `pairs`, counting every pair that is not a known link as a non-link."""
+        return Labels(pairs, among(pairs, self.links))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(pairs_digest(self.pairs), pairs_digest(self.links))

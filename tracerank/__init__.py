@@ -1,0 +1,1 @@
+"""From texts to scored pairs, links and metrics, without fine-tuning."""

@@ -1,0 +1,83 @@
+"""Precision, recall, F-scores, average precision and MAP."""
+
+import numpy as np
+
+from tracedata.pairs import Flags, Indices, Labels, Pairs, Scores, among
+from tracerank.scored import ScoredPairs
+
+RECALLS = np.arange(21) / 20
+
+
+def f_score(precision: float, recall: float, beta: float) -> float:
+    return _ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+
+
+def measure(scored: ScoredPairs, predicted: Flags, truth: Labels) -> dict[str, float]:
+    """Metrics over the pairs of `truth`, which holds every scored pair."""
+    return measure_matrix(scored, predicted, truth.links, np.bincount(truth.pairs[:, 0]))
+
+
+def measure_matrix(
+    scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices
+) -> dict[str, float]:
+    """Metrics over a matrix known only by its links and size. An undefined ratio is 0."""
+    is_link = among(scored.pairs, links)
+    found, proposed, pair_count = (
+        int((is_link & predicted).sum()),
+        int(predicted.sum()),
+        pairs_per_source.sum(),
+    )
+    precision, recall = _ratio(found, proposed), _ratio(found, len(links))
+    sources = scored.pairs[:, 0]
+    links_per_source = np.bincount(links[:, 0], minlength=len(pairs_per_source))
+    by_source = _average_precisions(sources, scored.scores, is_link, links_per_source, pairs_per_source)
+    pooled = _average_precisions(
+        np.zeros_like(sources), scored.scores, is_link, np.array([len(links)]), np.array([pair_count])
+    )
+    return {
+        "precision": precision,
+        "recall": recall,
+        "f1": f_score(precision, recall, 1),
+        "f2": f_score(precision, recall, 2),
+        "map": _ratio(by_source.sum(), len(by_source)),
+        "average_precision": float(pooled.sum()),
+        "true_positives": found,
+        "false_positives": proposed - found,
+        "false_negatives": len(links) - found,
+        "true_negatives": int(pair_count) - proposed - len(links) + found,
+    }
+
+
+def _average_precisions(
+    groups: Indices, scores: Scores, is_link: Flags, link_counts: Indices, pair_counts: Indices
+) -> Scores:
+    """Average precision of each group that has a link, all groups in one pass.
+
+    Tied pairs share the precision at the end of their tie, so row order cannot flatter a method.
+    Absent pairs are one last tie.
+    """
+    order = np.lexsort((-scores, groups))
+    groups, scores, is_link = groups[order], scores[order], is_link[order]
+    ties = np.cumsum(np.r_[True, (np.diff(groups) != 0) | (np.diff(scores) != 0)])[: len(groups)]
+    start, end = np.searchsorted(groups, groups[is_link]), np.searchsorted(ties, ties[is_link], side="right")
+    links_before = np.r_[0, np.cumsum(is_link)]
+    precisions = (links_before[end] - links_before[start]) / (end - start)
+    listed = np.bincount(groups[is_link], weights=precisions, minlength=len(link_counts))
+    absent = link_counts - np.bincount(groups[is_link], minlength=len(link_counts))
+    linked = link_counts > 0
+    return np.asarray(listed[linked] / link_counts[linked] + absent[linked] / pair_counts[linked])
+
+
+def _ratio(numerator: float, denominator: float) -> float:
+    return float(numerator / denominator) if denominator else 0.0
+
+
+def precision_at_recalls(scored: ScoredPairs, truth: Labels) -> Scores:
+    """The best precision at each of RECALLS or beyond, so that the curves of different folds can be averaged."""
+    order = np.argsort(-scored.scores, kind="stable")
+    found = np.cumsum(among(scored.pairs[order], truth.links))
+    tie_ends = np.flatnonzero(np.diff(scored.scores[order], append=-np.inf))
+    links = len(truth.links)
+    recalls = np.r_[found[tie_ends] / links, 1.0]
+    precisions = np.r_[found[tie_ends] / (tie_ends + 1), links / len(truth)]
+    return np.maximum.accumulate(precisions[::-1])[::-1][np.searchsorted(recalls, RECALLS)]
