@@ -1,0 +1,98 @@
+"""Loading a model as a pair classifier, and saving what training changed."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import safetensors.torch
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+
+from tracedata.errors import UserError
+from tracerank.model_files import ModelFiles
+from train.freezing import stage_parameters
+from train.recipe import Stage
+
+LABELS = {0: "no link", 1: "link"}
+
+
+def load_tokenizer(files: ModelFiles) -> PreTrainedTokenizerBase:
+    with _loading(files):
+        tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
+            files.folder, trust_remote_code=False
+        )
+    # With its vocabulary file missing, a tokenizer still loads, and reads every word as unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
+        raise UserError(
+            f"{files.name} has no tokenizer with a vocabulary and a padding token. Use an encoder."
+        )
+    return tokenizer
+
+
+def load_for_training(files: ModelFiles, seed: int) -> PreTrainedModel:
+    torch.manual_seed(seed)  # the new classifier's weights are drawn while loading
+    labels = {"id2label": LABELS, "label2id": {name: index for index, name in LABELS.items()}}
+    model, untrained = _load(files, ignore_mismatched_sizes=True, **labels)
+    if absent := [
+        name for name in untrained if name.startswith(model.base_model_prefix) and "pooler" not in name
+    ]:
+        raise UserError(f"{files.name} has no weights that fit {absent[0]}. Fetch the model again.")
+    return model
+
+
+def load_trained(files: ModelFiles) -> PreTrainedModel:
+    model, untrained = _load(files)
+    if untrained or model.config.num_labels != len(LABELS):
+        raise UserError(f"{files.name} is not a trained link classifier. Make one with `tracefit train`.")
+    return model.eval()
+
+
+def longest_input(model: PreTrainedModel) -> int:
+    """How many tokens the encoder has positions for. RoBERTa and MPNet reserve some for padding."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    positions: int = getattr(model.config, "max_position_embeddings", 0)
+    return positions - (0 if padding is None else padding + 1) if positions > 0 else 2**31
+
+
+def trained_weights(model: PreTrainedModel, stages: Sequence[Stage]) -> bytes:
+    """What these stages trained. The rest comes back from the base model and the seed."""
+    weights = {
+        name: weight.detach() for stage in stages for name, weight in stage_parameters(model, stage).items()
+    }
+    return safetensors.torch.save(weights)
+
+
+def restore_trained_weights(model: PreTrainedModel, stored: bytes) -> None:
+    for name, weight in safetensors.torch.load(stored).items():
+        model.get_parameter(name).data.copy_(weight)
+
+
+def _load(files: ModelFiles, **options: Any) -> tuple[PreTrainedModel, list[str]]:
+    with _loading(files):
+        model, report = AutoModelForSequenceClassification.from_pretrained(
+            files.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **options
+        )
+    return model, sorted({*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])})
+
+
+@contextmanager
+def _loading(files: ModelFiles) -> Iterator[None]:
+    """The library's report on new and unused weights gives way to the checks above."""
+    transformers.logging.disable_progress_bar()
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity(logging.ERROR)
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise UserError(f"Cannot load {files.name}: {str(error).splitlines()[0]}") from None
+    finally:
+        transformers.logging.set_verbosity(verbosity)

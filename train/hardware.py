@@ -1,0 +1,67 @@
+"""The device, precision and processes that a fit really gets."""
+
+import os
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+
+from tracedata.errors import UserError
+from train.options import Execution
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str
+    rank: int
+    processes: int
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def from_main(self, value: T) -> T:
+        """The main process's value, on every process. All of them wait here."""
+        agreed: T = broadcast_object_list([value])[0] if self.processes > 1 else value
+        return agreed
+
+
+def find_hardware(execution: Execution) -> Hardware:
+    # Without CPU mode, each of several CPU processes believes that it is the only one.
+    asked_for_cpu = execution.cpu or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
+    state = PartialState(cpu=asked_for_cpu or not torch.cuda.is_available())
+    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    if launched != state.num_processes:
+        raise UserError(
+            f"WORLD_SIZE is {launched} but {state.num_processes} process(es) joined. "
+            "Start several processes with `accelerate launch`, or unset WORLD_SIZE."
+        )
+    return Hardware(
+        state.device, _precision(execution, state.device), state.process_index, state.num_processes
+    )
+
+
+def _precision(execution: Execution, device: torch.device) -> str:
+    launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    if execution.precision != "auto":
+        precision: str = execution.precision
+    elif launcher != "no":
+        precision = launcher
+    elif device.type == "cuda":
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    else:
+        precision = "fp32"
+    if launcher not in ("no", precision):
+        raise UserError(f"Accelerate is set to {launcher} but the precision is {precision}. Set only one.")
+    if precision == "fp16" and device.type == "cpu":
+        raise UserError("fp16 needs a GPU. Use fp32 or bf16.")
+    return precision

@@ -1,0 +1,184 @@
+"""One training run: its stages in order, resumable at any point, then the checkpoint and its metrics."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import TrainerCallback, TrainerState
+from transformers.integrations.integration_utils import get_available_reporting_integrations
+
+from tracedata.errors import UserError, say
+from tracedata.progress import progress_bar
+from tracedata.storage import write_atomically, write_json
+from tracedata.tables import write_rows
+from tracerank.rules import LIKELIER_CLASS
+from tracerank.scored import ScoredPairs, write_scored_pairs
+from train.checkpoints import TimedCheckpoints, latest_checkpoint, remove_checkpoints
+from train.encoders import restore_trained_weights, trained_weights
+from train.fitting import AfterEachEpoch, Fitting, out_of_memory_as_memory_error
+from train.link_metric import link_metrics
+from train.options import Execution
+from train.plan import RunPlan
+from train.recipe import RECIPE_FILE
+from train.run_folder import METRICS_FILE, claimed, write_run
+from train.trainer import StageTrainer
+
+_CURVES = ("loss", "eval_precision", "eval_recall", "eval_f1", "eval_f2", "eval_average_precision")
+
+
+class TrainingRun:
+    def __init__(
+        self,
+        plan: RunPlan,
+        folder: Path,
+        execution: Execution,
+        report_to: Sequence[str],
+        checkpoint_seconds: float,
+    ) -> None:
+        self._report_to = [name for name in report_to if name != "none"]
+        if unknown := set(self._report_to) - set(get_available_reporting_integrations()):
+            raise UserError(
+                f"--report-to {unknown.pop()}: Trainer has no such logger installed. Install it first."
+            )
+        self._plan, self._folder, self._checkpoint_seconds = plan, folder, checkpoint_seconds
+        self._fitting = Fitting(plan.files, plan.recipe, plan.project.texts, plan.seed, execution)
+        self._hardware = self._fitting.hardware
+        self._resume_folder = folder / "resume"
+        self._held_out_scores: ScoredPairs | None = None
+
+    def complete(self) -> None:
+        started = time.monotonic()
+        with (
+            claimed(self._folder, self._plan) if self._hardware.is_main else nullcontext(),
+            self._clear_errors(),
+        ):
+            for index in range(self._hardware.from_main(self._restore_finished_stages()), self._stage_count):
+                self._train_stage(index)
+            if self._plan.held_out and self._held_out_scores is None:
+                self._held_out_scores = self._fitting.score(self._plan.held_out.pairs, show_progress=True)
+            if self._hardware.is_main:
+                self._write_result(time.monotonic() - started)
+        self._hardware.from_main(None)
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            with out_of_memory_as_memory_error():
+                yield
+        except MemoryError:
+            raise UserError(
+                "Out of memory. Run again with a larger --accumulate or a smaller --cache-gb."
+            ) from None
+        except SafetensorError as error:
+            raise UserError(f"Cannot store weights in {self._folder}: {error}") from None
+
+    @property
+    def _stage_count(self) -> int:
+        return len(self._plan.recipe.stages)
+
+    def _stage_folder(self, index: int) -> Path:
+        return self._folder / f"stage-{index + 1}"
+
+    def _stage_result(self, index: int, suffix: str) -> Path:
+        return self._resume_folder / f"stage-{index + 1}{suffix}"
+
+    def _restore_finished_stages(self) -> int:
+        finished = 0
+        while (path := self._stage_result(finished, ".safetensors")).is_file():
+            restore_trained_weights(self._fitting.model, path.read_bytes())
+            finished += 1
+            self._say(f"Stage {finished} is already done.")
+        return finished
+
+    def _train_stage(self, index: int) -> None:
+        folder = self._stage_folder(index)
+        trainer = self._fitting.trainer(index, self._plan.training, folder, self._report_to)
+        trainer.add_callback(_StepProgress(f"stage {index + 1}/{self._stage_count}", self._hardware.is_main))
+        trainer.add_callback(AfterEachEpoch(lambda epoch: self._evaluate(trainer, epoch)))
+        trainer.add_callback(
+            TimedCheckpoints(folder, self._checkpoint_seconds, trainer.steps_per_epoch, self._hardware)
+        )
+        checkpoint = self._hardware.from_main(latest_checkpoint(folder))
+        if checkpoint:
+            self._say(f"Resuming from {checkpoint}.")
+        trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+        if self._hardware.is_main:
+            log = trainer.state.log_history
+            curves = [
+                [index + 1, entry["step"], name, entry[name]]
+                for entry in log
+                for name in _CURVES
+                if name in entry
+            ]
+            write_json(self._stage_result(index, ".json"), curves)
+            stage = self._plan.recipe.stages[index]
+            write_atomically(
+                self._stage_result(index, ".safetensors"), trained_weights(self._fitting.model, [stage])
+            )
+            remove_checkpoints(folder)
+
+    def _evaluate(self, trainer: StageTrainer, epoch: int) -> None:
+        """The held-out fold is only watched: nothing is chosen or stopped by it."""
+        if held_out := self._plan.held_out:
+            self._held_out_scores = self._fitting.score(held_out.pairs, show_progress=True)
+            metrics = link_metrics(self._held_out_scores, held_out)
+            trainer.log({f"eval_{name}": value for name, value in metrics.items()})
+            self._say(
+                f"epoch {epoch}: held-out F2 {metrics['f2']:.3f}, AP {metrics['average_precision']:.3f}"
+            )
+
+    def _write_result(self, seconds: float) -> None:
+        plan, folder = self._plan, self._folder
+        if plan.held_out and (scored := self._held_out_scores):
+            write_json(folder / METRICS_FILE, link_metrics(scored, plan.held_out))
+            write_scored_pairs(folder / "scores.csv", plan.project, scored, LIKELIER_CLASS.links(scored))
+        curves = (
+            json.loads(self._stage_result(index, ".json").read_bytes()) for index in range(self._stage_count)
+        )
+        write_rows(
+            folder / "curves.csv",
+            ("stage", "step", "name", "value"),
+            (row for rows in curves for row in rows),
+        )
+        write_atomically(folder / RECIPE_FILE, plan.recipe.to_toml())
+        staging = self._resume_folder / "final"
+        self._fitting.tokenizer.model_max_length = (
+            plan.recipe.max_length
+        )  # so `truncation=True` cuts as training did
+        self._fitting.tokenizer.save_pretrained(staging)
+        self._fitting.model.save_pretrained(staging)
+        # Nothing loads without config.json, so it goes last.
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
+            path.replace(folder / path.name)
+        hardware = {"precision": self._hardware.precision, "processes": self._hardware.processes}
+        write_run(folder, plan, finished=True, seconds=round(seconds, 1), **hardware)
+        shutil.rmtree(self._resume_folder)
+        for index in range(self._stage_count):
+            remove_checkpoints(self._stage_folder(index))
+            with suppress(OSError):  # a logger may have left its files here
+                self._stage_folder(index).rmdir()
+
+    def _say(self, message: str) -> None:
+        if self._hardware.is_main:
+            say(message)
+
+
+class _StepProgress(TrainerCallback):
+    def __init__(self, title: str, show: bool) -> None:
+        self._title, self._show = title, show
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        self._bar = progress_bar(self._title, state.max_steps, "step", self._show, done=state.global_step)
+
+    def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if "loss" in kwargs["logs"]:
+            self._bar.set_postfix(loss=kwargs["logs"]["loss"], refresh=False)
+            self._bar.update()
+
+    def on_train_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        self._bar.close()
