@@ -1,0 +1,1 @@
+"""Experiments: protocols, searches, shared fits, workers and reports."""

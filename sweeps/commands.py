@@ -1,0 +1,90 @@
+"""What `tracefit sweep` does. A function that returns a flag says whether all its units are done."""
+
+from collections import Counter
+from typing import Any
+
+from sweeps.config import SweepConfig
+from sweeps.folder import SweepFolder
+from sweeps.plan import Sweep, Unit, Workload
+from tracedata.errors import UserError, say
+from tracedata.project import report_left_out
+
+
+def manifest_of(sweep: Sweep) -> dict[str, Any]:
+    """Enough to report on a sweep without its data or models."""
+    described = sweep.config.model_dump(include={"title", "note", "folds", "objective", "sample_pairs"})
+    published = [dataset.name for dataset in sweep.datasets if dataset.is_benchmark]
+    return {**described, "benchmarks": published, "units": [unit.describe() for unit in sweep.units]}
+
+
+def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
+    from sweeps.pool import run_units
+
+    sweep = Sweep(config)
+    units = [unit for unit in sweep.units if not folder.is_done(unit.name)]
+    workload = _announce(sweep, units)
+    folder.claim(manifest_of(sweep))
+    if units:
+        run_units(units, workload.steps, folder, workers)
+    for unit in {unit.group: unit for unit in sweep.units}.values():
+        unit.release_finished_weights(folder)  # a kill may have come between a group's last record and this
+    return report(manifest_of(sweep), folder)
+
+
+def submit(config: SweepConfig, folder: SweepFolder, dry_run: bool) -> None:
+    from sweeps import submission
+
+    sweep = Sweep(config)
+    numbers = [at for at, unit in enumerate(sweep.units) if folder.state(unit.name) in ("pending", "failed")]
+    _announce(sweep, [sweep.units[number] for number in numbers])
+    if not numbers:
+        say("Nothing to submit: every unit is done or running.")
+        return
+    if not dry_run:
+        folder.claim(manifest_of(sweep))
+    submission.submit(config, numbers, folder, dry_run)
+
+
+def work(config: SweepConfig, folder: SweepFolder, number: int) -> bool:
+    from sweeps.worker import work_on
+
+    sweep = Sweep(config)
+    if number >= len(sweep.units):
+        raise UserError(f"There is no unit {number}. This sweep has units 0-{len(sweep.units) - 1}.")
+    unit = sweep.units[number]
+    folder.claim(manifest_of(sweep))
+    work_on(unit, folder)
+    say(folder.describe(unit.name))
+    return folder.is_done(unit.name)
+
+
+def status(manifest: dict[str, Any], folder: SweepFolder) -> None:
+    names = [unit["name"] for unit in manifest["units"]]
+    for name in names:
+        print(folder.describe(name))
+    states = Counter[str](map(folder.state, names))
+    print(", ".join(f"{states[state]} {state}" for state in ("done", "running", "failed", "pending")))
+
+
+def report(manifest: dict[str, Any], folder: SweepFolder) -> bool:
+    from sweeps.report.files import write_report
+
+    folder.manifest()  # refuses a folder that is not a sweep's
+    summary, missing = write_report(manifest, folder)
+    print(summary)
+    say(f"Wrote results.csv and report.html in {folder.path}.")
+    if missing:
+        say(f"{missing} of {len(manifest['units'])} folds have no result. `tracefit sweep status` says why.")
+    return not missing
+
+
+def _announce(sweep: Sweep, units: list[Unit]) -> Workload:
+    workload = sweep.check(units)
+    report_left_out(note for dataset in sweep.datasets for note in dataset.project.left_out)
+    if sweep.config.note:
+        say(sweep.config.note)
+    say(
+        f"{len(sweep.units)} units, {len(units)} to do: at most {workload.fits} fits "
+        f"({workload.unshared_fits} without sharing), and {sweep.config.disk_budget_gb:g} GB of weights."
+    )
+    return workload

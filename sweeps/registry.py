@@ -1,0 +1,29 @@
+"""Methods by name. A method's module is imported only when it is asked for."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from tracedata.errors import UserError
+from tracerank.method import Method, Setup
+from train.recipe import built_in_recipes
+
+ENTRY_POINT_GROUP = "tracefit.methods"
+_FINE_TUNING = "train.method:fine_tuning"
+_BUILT_IN = dict.fromkeys(built_in_recipes(), _FINE_TUNING)
+
+
+def build_method(setup: Setup) -> Method:
+    return _factory(setup.name)(setup)
+
+
+@cache
+def _factory(name: str) -> Callable[[Setup], Method]:
+    known = {**{entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}, **_BUILT_IN}
+    target = _FINE_TUNING if name.endswith(".toml") else known.get(name)
+    if target is None:
+        raise UserError(
+            f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}."
+        )
+    factory: Callable[[Setup], Method] = EntryPoint(name, target, ENTRY_POINT_GROUP).load()
+    return factory

@@ -1,0 +1,1 @@
+"""From a sweep's fold records to tables, figures and a page."""

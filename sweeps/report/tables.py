@@ -1,0 +1,193 @@
+"""The report's tables, as plain text cells."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from sweeps.report.results import Comparison, MethodResults
+from sweeps.report.significance import half_interval, holm, paired_p_value
+
+METRIC_NAMES = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "f2": "F2",
+    "map": "MAP",
+    "average_precision": "AP",
+}
+_CONFUSION = ("true_positives", "false_positives", "false_negatives", "true_negatives")
+_SIGNIFICANCE = 0.05
+_NOTHING = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1  # the rest hold numbers
+
+
+def comparison_tables(comparison: Comparison, manifest: dict[str, Any]) -> list[Table]:
+    tables = [
+        means_table(comparison, manifest["folds"]),
+        *(_published(comparison) if comparison.dataset in manifest["benchmarks"] else ()),
+        _differences(comparison, manifest["objective"], manifest["folds"]),
+        _seeds(comparison, manifest["objective"]),
+        _confusion(comparison),
+        _settings(comparison),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def means_table(comparison: Comparison, folds: int) -> Table:
+    def cell(results: MethodResults, metric: str) -> str:
+        if not results.is_whole:
+            return _NOTHING
+        interval = f" ± {half_interval(results.values(metric), folds):.3f}" if comparison.has_folds else ""
+        return f"{results.mean(metric):.3f}{interval}"
+
+    def progress(results: MethodResults) -> str:
+        missing = Counter(fold["status"] for fold in results.folds if fold["status"] != "done")
+        return ", ".join(
+            [f"{len(results.done)}/{len(results.folds)}", *(f"{n} {state}" for state, n in missing.items())]
+        )
+
+    rows = [
+        [
+            results.method,
+            results.model,
+            progress(results),
+            *(cell(results, metric) for metric in METRIC_NAMES),
+        ]
+        for results in comparison.methods
+    ]
+    caption = "Means over outer folds and seeds"
+    caption += ", with 95% intervals corrected for overlapping folds." if comparison.has_folds else "."
+    if len(comparison.whole) < len(comparison.methods):
+        caption += " A method with a missing fold gets no mean."
+    return Table(
+        "Results", caption, ["method", "model", "folds", *METRIC_NAMES.values()], rows, text_columns=3
+    )
+
+
+def overall_table(comparisons: list[Comparison]) -> Table:
+    by_method: dict[tuple[str, str], list[MethodResults]] = {}
+    for comparison in comparisons:
+        for results in comparison.methods:
+            by_method.setdefault((comparison.protocol, results.method), []).append(results)
+    rows = [
+        [
+            *key,
+            *(
+                f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING
+                for metric in METRIC_NAMES
+            ),
+        ]
+        for key, each in by_method.items()
+        for whole in [all(one.is_whole for one in each)]
+        if len(each) > 1
+    ]
+    header = ["protocol", "method", *METRIC_NAMES.values()]
+    return Table("All data sets", "Each data set weighs the same.", header, rows, text_columns=2)
+
+
+def environment_table(folds: list[dict[str, Any]]) -> Table:
+    environments = Counter(tuple(fold["environment"].items()) for fold in folds if fold["status"] == "done")
+    rows = [
+        [hardware, ", ".join(f"{name} {version}" for name, version in versions), str(count)]
+        for ((_, hardware), *versions), count in environments.items()
+    ]
+    return Table("Versions and hardware", "Where the folds ran.", ["hardware", "versions", "folds"], rows, 2)
+
+
+def _published(comparison: Comparison) -> Iterator[Table]:
+    works = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
+    ours = {results.method: f"{results.mean('f2'):.3f}" for results in comparison.whole}
+    metrics = ("precision", "recall", "f2")
+    for work in works.get(comparison.dataset, {}).get(comparison.protocol, ()):
+        rows = [
+            [row["method"], *(f"{row[metric]:.3f}" for metric in metrics), ours.get(row["method"], _NOTHING)]
+            for row in work["figures"]
+        ]
+        yield Table(
+            "Published", f"{work['source']}.", ["method", "precision", "recall", "F2", "F2 here"], rows
+        )
+
+
+def _differences(comparison: Comparison, metric: str, folds: int) -> Table:
+    pairs = list(combinations(sorted(comparison.whole, key=lambda results: -results.mean(metric)), 2))
+    rows = []
+    for better, worse in pairs:
+        gain = better.mean(metric) - worse.mean(metric)
+        relative = f"{gain / worse.mean(metric):+.1%}" if worse.mean(metric) else _NOTHING
+        rows.append([better.method, worse.method, f"{gain:+.3f}", relative])
+    header, caption = ["method", "against", METRIC_NAMES[metric], "relative"], "Differences of the means."
+    if comparison.has_folds:
+        differences = (
+            [a - b for a, b in zip(x.values(metric), y.values(metric), strict=True)] for x, y in pairs
+        )
+        p_values = [paired_p_value(values, folds) for values in differences]
+        for row, p_value, adjusted in zip(rows, p_values, holm(p_values), strict=True):
+            row += [f"{p_value:.3f}", f"{adjusted:.3f}", "yes" if adjusted < _SIGNIFICANCE else "no"]
+        header += ["p", "Holm p", "beyond noise"]
+        caption = (
+            "Corrected resampled t-test on paired folds, Holm-adjusted over this table, at the 5% level."
+        )
+    return Table("Gains", caption, header, rows, text_columns=2)
+
+
+def _seeds(comparison: Comparison, metric: str) -> Table:
+    rows = [
+        [
+            results.method,
+            str(seed),
+            *(f"{pick(results.values(metric, seed)):.3f}" for pick in (fmean, min, max)),
+        ]
+        for results in comparison.whole
+        for seed in results.seed_means(metric)
+    ]
+    header = ["method", "seed", "mean", "lowest fold", "highest fold"]
+    return Table("Seeds", f"{METRIC_NAMES[metric]} of each seed, and its range over folds.", header, rows)
+
+
+def _confusion(comparison: Comparison) -> Table:
+    rows = [
+        [results.method, *(f"{results.mean(count):.1f}" for count in _CONFUSION)]
+        for results in comparison.whole
+    ]
+    header = ["method", *(count.replace("_", " ") for count in _CONFUSION)]
+    return Table("Confusion counts", "Pairs in one outer fold, on average.", header, rows)
+
+
+def _settings(comparison: Comparison) -> Table:
+    def spell(settings: dict[str, Any]) -> str:
+        return ", ".join(
+            f"{name} {f'{value:g}' if isinstance(value, float) else value}"
+            for name, value in settings.items()
+        )
+
+    rows = []
+    for results in comparison.methods:
+        chosen = Counter("; then ".join(map(spell, fold["settings"])) or "defaults" for fold in results.done)
+        rows += [[results.method, settings, str(count)] for settings, count in chosen.most_common()]
+    outcomes = Counter(
+        trial["outcome"]
+        for results in comparison.methods
+        for fold in results.done
+        for trial in fold["trials"]
+    )
+    trials = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()) or "none"
+    return Table(
+        "Settings chosen",
+        f"Chosen on inner folds only. Trials: {trials}.",
+        ["method", "settings", "folds"],
+        rows,
+        2,
+    )

@@ -1,0 +1,139 @@
+"""The inner search of one outer fold: an Optuna study for each stage, on top of the earlier winners.
+
+It is given the inner splits only, so no test label can reach it.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+import optuna
+from filelock import Timeout
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+    distribution_to_json,
+)
+from optuna.trial import Trial, TrialState
+
+from sweeps.config import MethodConfig, Objective
+from sweeps.fits import Fits
+from sweeps.protocols import Split
+from sweeps.space import Point, Range, Space
+from tracedata.errors import UserError, say
+from tracerank.method import DivergedError, Method, StagedMethod
+from tracerank.metrics import measure
+
+_TRIALS_BEFORE_PRUNING = 3
+_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
+
+
+def trial_state(outcome: str) -> TrialState:
+    return _STATES.get(outcome, TrialState.FAIL)
+
+
+@dataclass
+class Search:
+    """Studies live in memory. Their trials go into the fold's record, and a rerun replays them from stored fits."""
+
+    config: MethodConfig
+    build: Callable[[Sequence[Point]], Method]
+    inner: list[Split]
+    fits: Fits
+    objective: Objective
+    seed: int
+    advance: Callable[[], None] = lambda: None
+    trials: list[dict[str, Any]] = field(default_factory=list)
+
+    def choose(self) -> list[Point]:
+        """The best settings of each stage. Of equally good ones, the first tried wins."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        chosen: list[Point] = []
+        for stage in range(len(self.config.search)):
+            space = self.config.space(stage)
+            chosen.append(
+                self._search_stage(space, chosen) if self.config.trial_count(stage) else space.grid()[0]
+            )
+        return chosen
+
+    def _search_stage(self, space: Space, earlier: list[Point]) -> Point:
+        count = self.config.trial_count(len(earlier))
+        study = optuna.create_study(
+            direction="maximize",
+            # The seed leaves out the outer fold, so the folds' first trials are alike and share their fits.
+            sampler=optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=min(10, count // 2)),
+            pruner=optuna.pruners.MedianPruner(_TRIALS_BEFORE_PRUNING),
+        )
+        for point in space.grid() if self.config.sampler == "grid" else ():
+            study.enqueue_trial(point)
+        distributions = _distributions(space)
+        outcomes = []
+        for _ in range(count):
+            trial = study.ask(distributions)
+            values: list[float] = []
+            outcome = self._try(trial, space, earlier, values)
+            outcomes.append(outcome)
+            study.tell(trial, fmean(values) if outcome == "complete" else None, trial_state(outcome))
+            say(f"stage {len(earlier) + 1} {trial.params}: {outcome}, {self.objective} {values}")
+            self.trials.append(
+                {
+                    "stage": len(earlier) + 1,
+                    "params": trial.params,
+                    "distributions": {
+                        name: distribution_to_json(kind) for name, kind in distributions.items()
+                    },
+                    "outcome": outcome,
+                    "values": values,
+                }
+            )
+            for _ in self.inner:
+                self.advance()
+        if "complete" not in outcomes:
+            causes = ", ".join(sorted(set(outcomes)))
+            raise UserError(
+                f"No trial of stage {len(earlier) + 1} finished ({causes}). Change its search space."
+            )
+        return study.best_params
+
+    def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float]) -> str:
+        """Add each inner fold's objective to `values`, and say how the trial ended."""
+        method = self.build([*earlier, trial.params])
+        keep_weights = False
+        if isinstance(method, StagedMethod):
+            stage = len(earlier)
+            keep_weights = any(
+                self.config.trial_count(later) for later in range(stage + 1, method.stage_count)
+            )
+            method = method.first_stages(stage + 1)
+        epochs = space.shared_epochs()
+        try:
+            for split in () if self.config.prune else self.inner:
+                with suppress(Timeout):  # first make the fits that no other worker is making
+                    self.fits.scores(method, split, epochs, keep_weights, wait=False)
+            for split in self.inner:
+                scored = self.fits.scores(method, split, epochs, keep_weights)
+                values.append(measure(scored, method.rule.links(scored), split.truth)[self.objective])
+                trial.report(fmean(values), len(values))
+                if self.config.prune and len(values) < len(self.inner) and trial.should_prune():
+                    return "pruned"
+        except DivergedError:
+            return "diverged"
+        except MemoryError:
+            return "out of memory"
+        return "complete"
+
+
+def _distributions(space: Space) -> dict[str, BaseDistribution]:
+    distributions: dict[str, BaseDistribution] = {}
+    for name, dimension in space.dimensions.items():
+        if not isinstance(dimension, Range):
+            distributions[name] = CategoricalDistribution(space.values(name))
+        elif dimension.is_whole:
+            distributions[name] = IntDistribution(int(dimension.low), int(dimension.high), log=dimension.log)
+        else:
+            distributions[name] = FloatDistribution(dimension.low, dimension.high, log=dimension.log)
+    return distributions
