@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--model", default="google-bert/bert-base-uncased")
     parser.add_argument("--data", default="cm1-subset")
     parser.add_argument("--max-length", type=int, default=128)
-    parser.add_argument("--steps", type=int, default=4)
+    parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--stages", nargs="+", default=STAGES)
     options = parser.parse_args()
 

@@ -1,17 +1,14 @@
 """The versions and hardware that a result came from."""
 
-import os
 import platform
 import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from train.options import usable_cores
+
 _PACKAGES = ("tracefit", "torch", "transformers", "accelerate", "tokenizers", "optuna", "numpy")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def describe_environment() -> dict[str, str]:

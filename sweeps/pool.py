@@ -16,11 +16,11 @@ from multiprocessing.process import BaseProcess
 from filelock import Timeout
 
 from sweeps.config import SweepConfig
-from sweeps.environment import usable_cores
 from sweeps.folder import SweepFolder
 from sweeps.plan import Sweep, Unit
 from tracedata.errors import UserError, say
 from tracedata.progress import progress_bar
+from train.options import usable_cores
 
 
 @dataclass

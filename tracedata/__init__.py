@@ -1,1 +1,6 @@
 """Requirements and links, on disk and in memory."""
+
+import os
+
+# Hugging Face's libraries read this when they are imported, and every package imports this one first.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

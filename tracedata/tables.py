@@ -25,15 +25,19 @@ def read_rows(
     """Yield the place and the cells, by column name, of each row below the header that has `columns`."""
     text = read_text(path)
     separator, header_row, header = _find_header(path, text, columns, aliases or {})
-    row_number = 0
+    row_number, headings = 0, header
     try:
         for row_number, raw in enumerate(_split(text, separator, strict=True), start=1):
             cells = [cell.strip() for cell in raw]
             place = f"{path} row {row_number}"
-            if not any(cells) or row_number == header_row:
+            if not any(cells):
                 continue
             if row_number < header_row:
                 left_out.append(f"{place}: above the header")
+            elif row_number == header_row:
+                headings = cells
+            elif cells == headings:
+                left_out.append(f"{place}: repeats the header")
             elif any(cells[len(header) :]):
                 raise UserError(f"{place}: more cells than headings. Quote text that holds {separator!r}.")
             else:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tracedata.errors import UserError, say
+from tracedata.errors import UserError
 from tracedata.storage import digest
 
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "recipe.toml")
@@ -41,7 +41,7 @@ def find_model(name: str) -> ModelFiles:
     """`name` is a folder, a hub name, or a hub name followed by `@revision`."""
     if Path(name).exists():
         files = ModelFiles(name, Path(name))
-    elif name.startswith((".", "/", "~")) or name.count("/") > 1 or _in_local_folder(name):
+    elif name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise UserError(f"{name}: no such model folder. Check the path.")
     else:
         repository, _, revision = name.partition("@")
@@ -51,11 +51,6 @@ def find_model(name: str) -> ModelFiles:
             f"{name} holds no config.json with weights. If it is an unfinished run, resume it first."
         )
     return files
-
-
-def _in_local_folder(name: str) -> bool:
-    """A mistyped `runs/secret-project` must not reach the hub as a name."""
-    return "/" in name and Path(name).parent.is_dir()
 
 
 def _holds_model(folder: Path) -> bool:
@@ -70,7 +65,6 @@ def _snapshot(repository: str, revision: str | None) -> Path:
         cached = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
         if isinstance(cached, str) and _holds_model(folder := Path(cached).parent) and _has_tokenizer(folder):
             return folder
-        say(f"Fetching {repository}")
         for weights in _WEIGHTS_BY_PREFERENCE:
             folder = Path(
                 hub.snapshot_download(
@@ -85,7 +79,7 @@ def _snapshot(repository: str, revision: str | None) -> Path:
     except (OSError, ValueError) as error:
         raise UserError(
             f"Cannot get the model '{repository}' ({type(error).__name__}). Check the name, the network "
-            "and, for a private model, `hf auth login`; or give a folder."
+            "and, for a private model, `hf auth login`; or give a folder that exists."
         ) from None
     return folder
 

@@ -36,6 +36,7 @@ def train(
         Literal["auto", "fp32", "bf16", "fp16"], Option(help="auto is mixed on a GPU and fp32 on a CPU.")
     ] = "auto",
     cpu: Annotated[bool, Option("--cpu", help="Leave any GPU unused.")] = False,
+    threads: Annotated[int | None, Option(min=1, help="CPU threads a process; else its share.")] = None,
     accumulate: Annotated[int | None, Option(help="Split each batch into N passes to save memory.")] = None,
     cache_gb: Annotated[float, Option(help="Memory for the frozen layers' output, per process.")] = 2.0,
     fast_path: Annotated[bool, Option(help="Skip padding and reuse the frozen layers' output.")] = True,
@@ -44,7 +45,6 @@ def train(
     """Fine-tune an encoder to tell links from non-links."""
     # Imports wait until they are needed: help and most mistakes are answered without torch.
     from tracedata.lookup import load_project
-    from tracedata.project import report_left_out
     from train.options import Execution
     from train.plan import plan_run
     from train.recipe import load_recipe
@@ -62,13 +62,11 @@ def train(
 
             hub.check_destination(push_to_hub, public)
         if not finished:
+            from train.hardware import use_threads
             from train.run import TrainingRun
 
-            run = TrainingRun(plan, output, execution, report_to or (), checkpoint_seconds)
-            if is_main:
-                report_left_out(plan.project.left_out)
-                say("\n".join(plan.notes()))
-            run.complete()
+            use_threads(threads)
+            TrainingRun(plan, output, execution, report_to or (), checkpoint_seconds).complete()
         if is_main:
             say(f"{output} already holds this run." if finished else f"Saved the model in {output}.")
             if fold:

@@ -9,7 +9,7 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 
 from tracedata.errors import UserError
-from train.options import Execution
+from train.options import Execution, usable_cores
 
 T = TypeVar("T")
 
@@ -48,6 +48,14 @@ def find_hardware(execution: Execution) -> Hardware:
     return Hardware(
         state.device, _precision(execution, state.device), state.process_index, state.num_processes
     )
+
+
+def use_threads(threads: int | None) -> None:
+    """`accelerate launch` expects a GPU and grants one thread, which would leave a CPU's other cores idle."""
+    if threads is None and "ACCELERATE_MIXED_PRECISION" in os.environ and torch.get_num_threads() == 1:
+        threads = usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+    if threads:
+        torch.set_num_threads(threads)
 
 
 def _precision(execution: Execution, device: torch.device) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from transformers.integrations.integration_utils import get_available_reporting_
 
 from tracedata.errors import UserError, say
 from tracedata.progress import progress_bar
+from tracedata.project import report_left_out
 from tracedata.storage import write_atomically, write_json
 from tracedata.tables import write_rows
 from tracerank.rules import LIKELIER_CLASS
@@ -52,17 +52,19 @@ class TrainingRun:
         self._held_out_scores: ScoredPairs | None = None
 
     def complete(self) -> None:
-        started = time.monotonic()
         with (
             claimed(self._folder, self._plan) if self._hardware.is_main else nullcontext(),
             self._clear_errors(),
         ):
+            if self._hardware.is_main:
+                report_left_out(self._plan.project.left_out)
+                say("\n".join(self._plan.notes()))
             for index in range(self._hardware.from_main(self._restore_finished_stages()), self._stage_count):
                 self._train_stage(index)
             if self._plan.held_out and self._held_out_scores is None:
                 self._held_out_scores = self._fitting.score(self._plan.held_out.pairs, show_progress=True)
             if self._hardware.is_main:
-                self._write_result(time.monotonic() - started)
+                self._write_result()
         self._hardware.from_main(None)
 
     @contextmanager
@@ -132,7 +134,7 @@ class TrainingRun:
                 f"epoch {epoch}: held-out F2 {metrics['f2']:.3f}, AP {metrics['average_precision']:.3f}"
             )
 
-    def _write_result(self, seconds: float) -> None:
+    def _write_result(self) -> None:
         plan, folder = self._plan, self._folder
         if plan.held_out and (scored := self._held_out_scores):
             write_json(folder / METRICS_FILE, link_metrics(scored, plan.held_out))
@@ -156,7 +158,7 @@ class TrainingRun:
         for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
             path.replace(folder / path.name)
         hardware = {"precision": self._hardware.precision, "processes": self._hardware.processes}
-        write_run(folder, plan, finished=True, seconds=round(seconds, 1), **hardware)
+        write_run(folder, plan, finished=True, **hardware)
         shutil.rmtree(self._resume_folder)
         for index in range(self._stage_count):
             remove_checkpoints(self._stage_folder(index))

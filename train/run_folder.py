@@ -20,9 +20,9 @@ def read_run(folder: Path) -> dict[str, Any]:
     return read_versioned_json(folder / RUN_FILE, _RUN_FORMAT)
 
 
-def write_run(folder: Path, plan: RunPlan, finished: bool, **measurements: object) -> None:
+def write_run(folder: Path, plan: RunPlan, finished: bool, **hardware: object) -> None:
     record = {"format": _RUN_FORMAT, "finished": finished, "identity": plan.identity(), **plan.public_facts()}
-    write_json(folder / RUN_FILE, {**record, **measurements})
+    write_json(folder / RUN_FILE, {**record, **hardware})
 
 
 def is_finished(folder: Path, plan: RunPlan) -> bool:

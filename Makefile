@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO := runs/demo
+
+.PHONY: install demo test lint bench
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/accelerate launch train/two_stage.py --data example --fold 1/4 \
+		--model sentence-transformers/all-MiniLM-L6-v2 --output $(DEMO)/model
+	$(BIN)/tracefit suggest example --no-links --model $(DEMO)/model -o $(DEMO)/links.csv
+	@head -n 8 $(DEMO)/links.csv
+	@echo "The example is invented, and most of its pairs were trained on: this shows the steps, not the quality."
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: install
+	$(BIN)/python benchmarks/training_step.py
+	$(BIN)/python benchmarks/training_step.py --max-length 256 --stages two-stage:1
+	$(BIN)/python benchmarks/whole_command.py
+	$(BIN)/python benchmarks/peak_memory.py
+	$(BIN)/python benchmarks/nested_search.py
+	$(BIN)/python benchmarks/nested_search.py --max-length 256
+	$(BIN)/python benchmarks/nested_search.py --method linear-probe --pairs 128

@@ -1,0 +1,101 @@
+"""Samplers, losses, tokens, dropout and the cache, each without a Trainer."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from tracedata.lookup import load_project
+from tracedata.pairs import Texts
+from train.dropout import BulkDropout
+from train.frozen_cache import FrozenCache
+from train.losses import class_weights
+from train.pair_tokens import PairTokens
+from train.recipe import Stage, load_recipe
+from train.samplers import SplitBatchSampler
+from train.tiny import find_encoder
+
+
+def test_class_weights_on_cm1_subset(shared):
+    non_link, link = class_weights(load_project(str(shared / "data" / "cm1-subset")).matrix().is_link)
+    assert (round(link, 2), round(non_link, 2)) == (12.96, 0.52)
+
+
+def test_class_weights_give_each_class_half_the_loss():
+    assert class_weights(np.arange(10) < 2) == (0.625, 2.5)
+
+
+def sampler(kind, links, non_links, seed, **options):
+    is_link = np.arange(links + non_links) < links
+    return SplitBatchSampler(kind, is_link, np.arange(len(is_link)) % 7, 32, seed, **options)
+
+
+@given(st.integers(1, 60), st.integers(1, 900), st.integers(0, 99))
+def test_every_balanced_batch_is_16_and_16(links, non_links, seed):
+    batches = list(balanced := sampler("balanced", links, non_links, seed))
+    assert len(batches) == len(balanced) == max(1, (links + non_links) // 32)
+    for batch in batches:
+        assert (len(batch), sum(row < links for row in batch)) == (32, 16)
+        assert len(set(batch)) == min(links, 16) + min(non_links, 16)
+
+
+@given(st.integers(32, 900), st.integers(0, 99))
+def test_a_shuffled_epoch_has_whole_batches_and_no_repeat(size, seed):
+    first, second = (sampler("shuffled", 1, size - 1, seed, epoch=epoch).batches() for epoch in (0, 1))
+    assert first.shape == (size // 32, 32)
+    assert len(np.unique(first)) == first.size
+    assert not np.array_equal(first, second)
+
+
+@given(st.sampled_from(["shuffled", "balanced"]), st.integers(1, 5), st.integers(1, 4), st.integers(0, 99))
+def test_a_step_sees_the_same_examples_however_it_is_split(kind, processes, passes, seed):
+    ranks = [list(sampler(kind, 9, 130, seed, passes=passes, rank=rank, processes=processes)) for rank in range(processes)]
+    for step, batch in enumerate(sampler(kind, 9, 130, seed)):
+        pieces = [piece for pieces in ranks for piece in pieces[step * passes : (step + 1) * passes]]
+        assert sorted(row for piece in pieces for row in piece) == sorted(batch)
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+@pytest.mark.parametrize("max_length", [12, 13])
+def test_pair_inputs_equal_the_tokenizers_own(max_length, side):
+    tokenizer = AutoTokenizer.from_pretrained(find_encoder("tiny-random").folder, padding_side=side)
+    texts = Texts(*(tuple(" ".join([word] * size) for size in range(1, 17)) for word in ("train", "boom")))
+    pairs = texts.all_pairs()
+    sides = [texts.sources[source] for source in pairs[:, 0]], [texts.targets[target] for target in pairs[:, 1]]
+    expected = tokenizer(*sides, truncation=True, max_length=max_length, padding=True, return_tensors="pt")
+    torch.testing.assert_close(PairTokens(tokenizer, texts, max_length).inputs(pairs), dict(expected))
+
+
+def test_bulk_dropout_drops_its_share_and_keeps_the_mean():
+    dropout, ones = BulkDropout(0.1), torch.ones(1001, 999)
+    torch.manual_seed(0)
+    first, second = dropout(ones), dropout(ones)
+    assert (first == 0).float().mean() == pytest.approx(0.1, abs=0.002)
+    assert first.mean() == pytest.approx(1, abs=0.002)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.001)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(ones), first)
+    assert torch.equal(dropout.eval()(ones), ones)
+
+
+def test_the_cache_keeps_to_its_budget_and_to_the_shelf_in_use():
+    cache, output = FrozenCache(budget_gb=250e-9), torch.zeros(25)
+    for shelf in ("old", "new"):
+        for tokens in (b"a", b"b", b"c"):
+            cache.offer(shelf, tokens, output)
+    assert cache.bytes_used == 200
+    assert [cache.get("new", tokens) is not None for tokens in (b"a", b"b", b"c")] == [True, True, False]
+    assert cache.get("old", b"a") is None
+
+
+@given(st.integers(2, 48))
+def test_the_two_stages_tile_any_depth(depth):
+    top, bottom = (stage.layer_indices(depth) for stage in load_recipe("two-stage").stages)
+    assert [*bottom, *top] == list(range(depth))
+
+
+@pytest.mark.parametrize(("layers", "indices"), [("top 1/3", range(8, 12)), ("top 1/2", range(6, 12)), ("9-12", range(8, 12)), ("1", range(1))])
+def test_layers_count_from_one(layers, indices):
+    assert Stage(layers=layers, learning_rate=1, epochs=1).layer_indices(12) == indices
