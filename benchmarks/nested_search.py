@@ -54,9 +54,7 @@ def usual_search(unit: Unit) -> float:
                 best.update(value=fmean(values), point=point, models=models)
             return fmean(values)
 
-        optuna.create_study(direction="maximize", sampler=optuna.samplers.GridSampler(grid)).optimize(
-            objective
-        )
+        optuna.create_study(direction="maximize", sampler=optuna.samplers.GridSampler(grid)).optimize(objective)
         return best["point"], best["models"]
 
     chosen, starts = [], [base] * len(fold.inner)

@@ -28,9 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for side in ("sources", "targets"):
-            write_rows(
-                folder / f"{side}.csv", ("id", "text"), [(n, f"{n} " * options.max_length) for n in range(8)]
-            )
+            write_rows(folder / f"{side}.csv", ("id", "text"), [(n, f"{n} " * options.max_length) for n in range(8)])
         write_rows(folder / "links.csv", ("source_id", "target_id"), [(n, n) for n in range(8)])
         (folder / "recipe.toml").write_text(recipe.model_copy(update={"stages": stages}).to_toml())
         train = [sys.executable, "-m", "tracefit", "train", "--data", name, "--complete"]

@@ -30,9 +30,7 @@ class StockTraining:
         freeze(model, stage)
         loss = CrossEntropy(class_weights(labels.is_link) if stage.loss == "weighted" else (1.0, 1.0))
         if stage.sampler == "balanced":
-            labels = labels[
-                balanced_batches(labels.is_link, stage.batch_size, np.random.RandomState(seed)).ravel()
-            ]
+            labels = labels[balanced_batches(labels.is_link, stage.batch_size, np.random.RandomState(seed)).ravel()]
         arguments = TrainingArguments(
             output_dir=tempfile.gettempdir(),
             seed=seed,
@@ -53,9 +51,7 @@ class StockTraining:
             arguments,
             DataCollatorWithPadding(self.tokenizer),
             self.dataset(labels),
-            compute_loss_func=lambda output, labels, num_items_in_batch: loss(
-                output.logits, labels, len(labels)
-            ),
+            compute_loss_func=lambda output, labels, num_items_in_batch: loss(output.logits, labels, len(labels)),
         )
         trainer.remove_callback(PrinterCallback)
         return trainer

@@ -64,9 +64,7 @@ def main() -> None:
     stock = StockTraining(files, project.texts, options.max_length)
 
     print(f"{options.model}, {options.data}, {options.max_length} tokens, {options.steps} steps")
-    print(
-        "| stage | stock | first epoch | later epochs | ratio, first | ratio, later |\n" + "| --- " * 6 + "|"
-    )
+    print("| stage | stock | first epoch | later epochs | ratio, first | ratio, later |\n" + "| --- " * 6 + "|")
     for name in options.stages:
         recipe_name, number = name.split(":")
         recipe = load_recipe(recipe_name, max_length=options.max_length)

@@ -25,10 +25,7 @@ def stock_run(options: argparse.Namespace) -> None:
 
     recipe = load_recipe("two-stage", model=options.model, max_length=options.max_length)
     plan = plan_run(load_project(options.data), recipe, seed=0, fold="1/4")
-    stock, model = (
-        StockTraining(plan.files, plan.project.texts, recipe.max_length),
-        load_for_training(plan.files, 0),
-    )
+    stock, model = (StockTraining(plan.files, plan.project.texts, recipe.max_length), load_for_training(plan.files, 0))
     for stage in recipe.stages:
         trainer = stock.trainer(model, stage, plan.training)
         trainer.train()

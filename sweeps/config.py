@@ -78,11 +78,7 @@ class SweepConfig(Settings):
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
         names = [method.name for method in self.methods]
-        lists: dict[str, list[Any]] = {
-            "datasets": self.datasets,
-            "protocols": self.protocols,
-            "seeds": self.seeds,
-        }
+        lists: dict[str, list[Any]] = {"datasets": self.datasets, "protocols": self.protocols, "seeds": self.seeds}
         for key, values in {**lists, "methods": names}.items():
             if len(set(values)) < len(values):
                 raise ValueError(f"{key} names one twice")
@@ -100,9 +96,7 @@ def load_config(
     if not path.is_file():
         bundled = ", ".join(sorted(config.stem for config in _BUILT_IN.glob("*.toml")))
         raise UserError(f"{name}: no such config. Give a TOML file or one of {bundled}.")
-    config = SweepConfig.checked(
-        {"title": path.stem, **read_toml(path), **({"seeds": seeds} if seeds else {})}, name
-    )
+    config = SweepConfig.checked({"title": path.stem, **read_toml(path), **({"seeds": seeds} if seeds else {})}, name)
     known = [method.name for method in config.methods]
     if unknown := [method for method in methods or () if method not in known]:
         raise UserError(f"--methods {unknown[0]}: {name} has only {', '.join(known)}.")
@@ -127,6 +121,4 @@ def load_config(
 
 def _is_input(path: Path) -> bool:
     """Whether it is a recipe, a model or a project, and not just an output folder with a method's name."""
-    return (
-        path.is_file() if path.suffix == ".toml" else bool(files_in(path)) or (path / "config.json").is_file()
-    )
+    return path.is_file() if path.suffix == ".toml" else bool(files_in(path)) or (path / "config.json").is_file()

@@ -19,8 +19,4 @@ def describe_environment() -> dict[str, str]:
     hardware = f"{named[1] if named else platform.machine()}, {threads} thread(s)"
     if torch and torch.cuda.is_initialized():
         hardware += f", {torch.cuda.get_device_name()}"
-    return {
-        "hardware": hardware,
-        "python": platform.python_version(),
-        **{name: version(name) for name in _PACKAGES},
-    }
+    return {"hardware": hardware, "python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}

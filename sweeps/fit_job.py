@@ -64,19 +64,8 @@ class FitJob:
             job.write_bytes(pickle.dumps(self))
             with socket.create_server(("127.0.0.1", 0)) as probe:
                 port = probe.getsockname()[1]
-            launcher = [
-                sys.executable,
-                "-P",
-                "-m",
-                "accelerate.commands.launch",
-                "--multi_gpu",
-                "--num_machines=1",
-            ]
-            options = [
-                f"--num_processes={processes}",
-                "--main_process_ip=127.0.0.1",
-                f"--main_process_port={port}",
-            ]
+            launcher = [sys.executable, "-P", "-m", "accelerate.commands.launch", "--multi_gpu", "--num_machines=1"]
+            options = [f"--num_processes={processes}", "--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
             finished = subprocess.run([*launcher, *options, __file__, job], check=False)
             for error in Path(private).glob("error-*"):
                 raise pickle.loads(error.read_bytes())

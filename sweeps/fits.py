@@ -26,12 +26,7 @@ class Fits:
     used: dict[str, FitRecord] = field(default_factory=dict)
 
     def scores(
-        self,
-        method: Method,
-        split: Split,
-        epochs: Sequence[int] = (),
-        keep_weights: bool = False,
-        wait: bool = True,
+        self, method: Method, split: Split, epochs: Sequence[int] = (), keep_weights: bool = False, wait: bool = True
     ) -> ScoredPairs:
         """The split's judged pairs, scored. A run that has to be made also stores the other `epochs` it passes.
 
@@ -41,9 +36,7 @@ class Fits:
         if not self._is_stored(key, split.to_score):
             with self.store.lock(self._run_key(method, split.task)).acquire(blocking=wait):
                 keys = self._keys_by_epoch(method, split.task, epochs)
-                missing = {
-                    epoch: key for epoch, key in keys.items() if not self._is_stored(key, split.to_score)
-                }
+                missing = {epoch: key for epoch, key in keys.items() if not self._is_stored(key, split.to_score)}
                 if key in missing.values():
                     self._train(method, split.task, missing, split.to_score, keep_weights)
         self._use(key)
@@ -77,9 +70,7 @@ class Fits:
     def _use(self, key: str) -> FitRecord:
         record = self.store.read_record(key)
         if record is None:
-            raise UserError(
-                f"Fit {key} is missing from {self.store.folder}. Delete its fits folder and run again."
-            )
+            raise UserError(f"Fit {key} is missing from {self.store.folder}. Delete its fits folder and run again.")
         self.used[key] = record
         if record.diverged:
             raise DivergedError("Training diverged.")

@@ -23,18 +23,14 @@ class SweepFolder:
         """Note which units the latest command was about. Earlier ones' results stay."""
         names = [path.name for path in self.path.glob("[!.]*")]
         if names and _MANIFEST not in names:
-            raise UserError(
-                f"{self.path} holds files that are not from a sweep. Choose a new or empty --output."
-            )
+            raise UserError(f"{self.path} holds files that are not from a sweep. Choose a new or empty --output.")
         manifest = {"format": FORMAT, **manifest}
         if not names or self.manifest() != manifest:
             write_json(self.path / _MANIFEST, manifest)
 
     def manifest(self) -> dict[str, Any]:
         if not (self.path / _MANIFEST).is_file():
-            raise UserError(
-                f"{self.path} holds no sweep. Give the --output of `sweep run` or `sweep submit`."
-            )
+            raise UserError(f"{self.path} holds no sweep. Give the --output of `sweep run` or `sweep submit`.")
         return read_versioned_json(self.path / _MANIFEST, FORMAT)
 
     def record_path(self, unit: str) -> Path:

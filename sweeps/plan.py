@@ -40,34 +40,18 @@ class Unit:
     @cached_property
     def name(self) -> str:
         """Ends in a hash of all that the result depends on, so a stale result is never found."""
-        key = digest(
-            _SWEEP_VERSION, self.sweep.method_keys[self.method.name], self.dataset.name, self.group, self.fold
-        )
-        words = (
-            self.method.name,
-            self.dataset.name,
-            self.protocol,
-            f"seed{self.seed}",
-            f"fold{self.fold}",
-            key[:12],
-        )
+        key = digest(_SWEEP_VERSION, self.sweep.method_keys[self.method.name], self.dataset.name, self.group, self.fold)
+        words = (self.method.name, self.dataset.name, self.protocol, f"seed{self.seed}", f"fold{self.fold}", key[:12])
         return "_".join(re.sub(r"[^A-Za-z0-9]+", "-", word)[:40].strip("-") for word in words)
 
     def describe(self) -> dict[str, str | int]:
         model = self.sweep.model_names[self.method.name]
-        place = {
-            "dataset": self.dataset.name,
-            "protocol": self.protocol,
-            "seed": self.seed,
-            "fold": self.fold,
-        }
+        place = {"dataset": self.dataset.name, "protocol": self.protocol, "seed": self.seed, "fold": self.fold}
         return {"name": self.name, "method": self.method.name, "model": model, **place}
 
     def make_fold(self) -> Fold:
         sweep = self.sweep
-        return make_fold(
-            self.protocol, self.dataset, sweep.datasets, sweep.config.folds, self.fold - 1, self.seed
-        )
+        return make_fold(self.protocol, self.dataset, sweep.datasets, sweep.config.folds, self.fold - 1, self.seed)
 
     def build(self, stages: Sequence[Point]) -> Method:
         return self.sweep.build(self.method, stages)
@@ -96,9 +80,7 @@ class Sweep:
         self.method_keys: dict[str, str] = {}
         self.model_names: dict[str, str] = {}
         for method in config.methods:
-            default = self.build(
-                method, [method.space(stage).grid()[0] for stage in range(len(method.search))]
-            )
+            default = self.build(method, [method.space(stage).grid()[0] for stage in range(len(method.search))])
             search = method.model_dump(mode="json", exclude={"method", "model"}, exclude_defaults=True)
             order = [list(space) for space in method.search]  # it breaks ties
             settings = (search, order, repr(default.rule), config.objective, config.processes_per_fit)
@@ -131,9 +113,7 @@ class Sweep:
                         inner[unit.fold] = [split.task.digest for split in unit.make_fold().inner]
                     trials = sum(map(unit.method.trial_count, range(len(counts[name]))))
                     if trials and not inner[unit.fold]:
-                        raise UserError(
-                            f"Searching {name} under cross-project needs three unrelated data sets."
-                        )
+                        raise UserError(f"Searching {name} under cross-project needs three unrelated data sets.")
                     tasks += inner[unit.fold]
                     steps[unit.name] = trials * len(inner[unit.fold]) + 1
                     fits += len(counts[name])
@@ -141,9 +121,7 @@ class Sweep:
                 first, *later = counts[name]
                 fits += first * len(set(tasks)) + sum(later) * len(tasks)
                 # A fixed stage below a searched one is trained for the inner splits too.
-                fits += sum(
-                    not runs and any(counts[name][at:]) for at, runs in enumerate(counts[name])
-                ) * len(tasks)
+                fits += sum(not runs and any(counts[name][at:]) for at, runs in enumerate(counts[name])) * len(tasks)
         return Workload(steps, fits, max(fits, unshared))
 
     def _count_runs(self, config: MethodConfig) -> list[int]:
@@ -151,9 +129,7 @@ class Sweep:
         default = self.build(config, [])
         stage_count = default.stage_count if isinstance(default, StagedMethod) else 1
         if len(config.search) > stage_count:
-            raise UserError(
-                f"{config.name} has {stage_count} stage(s), but {len(config.search)} are searched."
-            )
+            raise UserError(f"{config.name} has {stage_count} stage(s), but {len(config.search)} are searched.")
         counts = []
         for stage in range(stage_count):
             space, runs = config.space(stage), set()
@@ -174,9 +150,7 @@ def _load_datasets(config: SweepConfig) -> list[Dataset]:
     for given, name in zip(config.datasets, names, strict=True):
         project = load_project(given, config.complete)
         if not project.complete:
-            raise UserError(
-                f"Scoring {given} needs its whole answer. If no link is missing, set complete = true."
-            )
+            raise UserError(f"Scoring {given} needs its whole answer. If no link is missing, set complete = true.")
         if not len(project.known.links):
             raise UserError(f"{given} has no links to measure against. List them in links.csv.")
         datasets.append(Dataset(name if names.count(name) == 1 else given, project, config.sample_pairs))

@@ -31,9 +31,7 @@ class _Worker:
     steps_done: int = 0
 
 
-def worker_environments(
-    config: SweepConfig, workers: int | None, gpus: Sequence[str]
-) -> list[dict[str, str]]:
+def worker_environments(config: SweepConfig, workers: int | None, gpus: Sequence[str]) -> list[dict[str, str]]:
     """Each worker's GPUs and share of the cores. By default there is a worker for each GPU."""
     size = config.processes_per_fit
     gpus = () if config.execution.cpu else gpus
@@ -51,9 +49,7 @@ def visible_gpus() -> list[str]:
         return [gpu for gpu in listed.split(",") if gpu not in ("", "-1")]
     if not shutil.which("nvidia-smi"):
         return []
-    query = subprocess.run(
-        ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True
-    )
+    query = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
     return query.stdout.split() if query.returncode == 0 else []
 
 
@@ -112,9 +108,7 @@ def _receive(pipe: Connection) -> object:
         return "died"
 
 
-def _start(
-    config: SweepConfig, folder: SweepFolder, environment: dict[str, str]
-) -> tuple[Connection, BaseProcess]:
+def _start(config: SweepConfig, folder: SweepFolder, environment: dict[str, str]) -> tuple[Connection, BaseProcess]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(config, folder, environment, theirs))

@@ -101,9 +101,7 @@ def fold_from_parts(
     """The other outer parts are the inner folds. With only two parts, the training part is halved."""
 
     def split(given: Flags, judged: Flags, answers: Labels) -> Split:
-        return Split(
-            Task(texts, labels[given], seed=seed), labels.pairs[~given], answers.over(labels.pairs[judged])
-        )
+        return Split(Task(texts, labels[given], seed=seed), labels.pairs[~given], answers.over(labels.pairs[judged]))
 
     never_given = parts == _NO_PART
     given = (parts != index) & ~never_given
@@ -123,12 +121,8 @@ def fold_from_parts(
 
 def _cross_project_fold(dataset: Dataset, datasets: Sequence[Dataset], seed: int) -> Fold:
     def split(scored: Dataset, pool: Sequence[Dataset]) -> Split:
-        others = tuple(
-            Task(other.project.texts, other.labels) for other in pool if not other.is_related(scored)
-        )
-        return Split(
-            Task(scored.project.texts, Labels.none(), others, seed), scored.labels.pairs, scored.labels
-        )
+        others = tuple(Task(other.project.texts, other.labels) for other in pool if not other.is_related(scored))
+        return Split(Task(scored.project.texts, Labels.none(), others, seed), scored.labels.pairs, scored.labels)
 
     pool = [other for other in datasets if not other.is_related(dataset)]
     if not pool:

@@ -22,8 +22,6 @@ def _factory(name: str) -> Callable[[Setup], Method]:
     known = {**{entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}, **_BUILT_IN}
     target = _FINE_TUNING if name.endswith(".toml") else known.get(name)
     if target is None:
-        raise UserError(
-            f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}."
-        )
+        raise UserError(f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}.")
     factory: Callable[[Setup], Method] = EntryPoint(name, target, ENTRY_POINT_GROUP).load()
     return factory

@@ -55,9 +55,7 @@ class Search:
         chosen: list[Point] = []
         for stage in range(len(self.config.search)):
             space = self.config.space(stage)
-            chosen.append(
-                self._search_stage(space, chosen) if self.config.trial_count(stage) else space.grid()[0]
-            )
+            chosen.append(self._search_stage(space, chosen) if self.config.trial_count(stage) else space.grid()[0])
         return chosen
 
     def _search_stage(self, space: Space, earlier: list[Point]) -> Point:
@@ -83,9 +81,7 @@ class Search:
                 {
                     "stage": len(earlier) + 1,
                     "params": trial.params,
-                    "distributions": {
-                        name: distribution_to_json(kind) for name, kind in distributions.items()
-                    },
+                    "distributions": {name: distribution_to_json(kind) for name, kind in distributions.items()},
                     "outcome": outcome,
                     "values": values,
                 }
@@ -94,9 +90,7 @@ class Search:
                 self.advance()
         if "complete" not in outcomes:
             causes = ", ".join(sorted(set(outcomes)))
-            raise UserError(
-                f"No trial of stage {len(earlier) + 1} finished ({causes}). Change its search space."
-            )
+            raise UserError(f"No trial of stage {len(earlier) + 1} finished ({causes}). Change its search space.")
         return study.best_params
 
     def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float]) -> str:
@@ -105,9 +99,7 @@ class Search:
         keep_weights = False
         if isinstance(method, StagedMethod):
             stage = len(earlier)
-            keep_weights = any(
-                self.config.trial_count(later) for later in range(stage + 1, method.stage_count)
-            )
+            keep_weights = any(self.config.trial_count(later) for later in range(stage + 1, method.stage_count))
             method = method.first_stages(stage + 1)
         epochs = space.shared_epochs()
         try:

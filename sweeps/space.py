@@ -34,9 +34,7 @@ Dimension: TypeAlias = Annotated[
     | Annotated[list[Scalar], Field(min_length=1), Tag("list")]
     | Annotated[Scalar, Tag("value")],
     Discriminator(
-        lambda value: (
-            "range" if isinstance(value, dict | Range) else "list" if isinstance(value, list) else "value"
-        )
+        lambda value: "range" if isinstance(value, dict | Range) else "list" if isinstance(value, list) else "value"
     ),
 ]
 
@@ -59,10 +57,7 @@ class Space:
         return list(dict.fromkeys(dimension)) if isinstance(dimension, list) else [dimension]
 
     def grid(self) -> list[Point]:
-        return [
-            dict(zip(self.dimensions, point, strict=True))
-            for point in product(*map(self.values, self.dimensions))
-        ]
+        return [dict(zip(self.dimensions, point, strict=True)) for point in product(*map(self.values, self.dimensions))]
 
     def shared_epochs(self) -> list[int]:
         """The epoch counts worth reading off one run. Where another setting is a range, no run comes up twice."""

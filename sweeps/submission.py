@@ -18,9 +18,7 @@ from tracedata.storage import bundled, digest, write_atomically
 def submit(config: SweepConfig, numbers: Sequence[int], folder: SweepFolder, dry_run: bool) -> None:
     """Submit the units with these numbers, and print each command. Settings travel as arguments, never as script."""
     if not dry_run and not shutil.which("sbatch"):
-        raise UserError(
-            "sbatch was not found. Submit from a SLURM login node, or use `sweep run` or --dry-run."
-        )
+        raise UserError("sbatch was not found. Submit from a SLURM login node, or use `sweep run` or --dry-run.")
     output = folder.path.absolute()
     # Jobs read this copy, so editing the config does not renumber the units under them.
     frozen = output / "configs" / f"{digest(config.to_toml())[:12]}.toml"
@@ -46,10 +44,7 @@ def submit(config: SweepConfig, numbers: Sequence[int], folder: SweepFolder, dry
             str(output),
         ]
         variables |= {"TRACEFIT_PYTHON": sys.executable, "TRACEFIT_SETUP": slurm.setup}
-        print(
-            shlex.join(["env", *(f"{name}={value}" for name, value in variables.items()), *command]),
-            flush=True,
-        )
+        print(shlex.join(["env", *(f"{name}={value}" for name, value in variables.items()), *command]), flush=True)
         jobs.append(f"JOB{len(jobs) + 1}" if dry_run else _sbatch(command, variables, jobs))
 
     for chunk, members in groupby(numbers, key=lambda number: number // slurm.max_array_size):
@@ -64,11 +59,7 @@ def submit(config: SweepConfig, numbers: Sequence[int], folder: SweepFolder, dry
 
 def _placement(slurm: SlurmConfig) -> list[str]:
     given = {"partition": slurm.partition, "account": slurm.account}
-    return [
-        "--export=ALL",
-        *(f"--{name}={value}" for name, value in given.items() if value),
-        *slurm.sbatch_options,
-    ]
+    return ["--export=ALL", *(f"--{name}={value}" for name, value in given.items() if value), *slurm.sbatch_options]
 
 
 def _resources(slurm: SlurmConfig) -> list[str]:
@@ -82,20 +73,14 @@ def _resources(slurm: SlurmConfig) -> list[str]:
 
 
 def _ranges(numbers: list[int]) -> str:
-    runs = (
-        [number for _, number in run] for _, run in groupby(enumerate(numbers), key=lambda at: at[1] - at[0])
-    )
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), key=lambda at: at[1] - at[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _sbatch(command: list[str], variables: dict[str, str], earlier: list[str]) -> str:
-    result = subprocess.run(
-        command, env={**os.environ, **variables}, capture_output=True, text=True, check=False
-    )
+    result = subprocess.run(command, env={**os.environ, **variables}, capture_output=True, text=True, check=False)
     job = re.search(r"^\d+", result.stdout, re.MULTILINE)
     if result.returncode or not job:
         queued = f" Already queued: {', '.join(earlier)}." if earlier else ""
-        raise UserError(
-            f"sbatch refused the job ({result.stderr.strip()}). Check the [slurm] settings.{queued}"
-        )
+        raise UserError(f"sbatch refused the job ({result.stderr.strip()}). Check the [slurm] settings.{queued}")
     return job[0]

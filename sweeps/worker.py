@@ -35,9 +35,7 @@ class FoldResult:
 
 
 def solve(unit: Unit, fold: Fold, fits: Fits, advance: Callable[[], None] = lambda: None) -> FoldResult:
-    search = Search(
-        unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, advance
-    )
+    search = Search(unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, advance)
     settings = search.choose()
     method = unit.build(settings)
     scored = fits.scores(method, fold.outer)
@@ -54,9 +52,7 @@ def solve(unit: Unit, fold: Fold, fits: Fits, advance: Callable[[], None] = lamb
     return FoldResult(scored, predicted, record)
 
 
-def work_on(
-    unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callable[[], None] = lambda: None
-) -> None:
+def work_on(unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callable[[], None] = lambda: None) -> None:
     """Finish the unit unless it is done. A failure goes to its log; only a full disk is raised.
 
     Without `wait`, raises filelock's Timeout if another worker has the unit.
@@ -69,12 +65,7 @@ def work_on(
                 result = solve(unit, unit.make_fold(), fits, advance)
                 project = unit.dataset.project
                 write_scored_pairs(folder.scores_path(unit.name), project, result.scored, result.predicted)
-                record = {
-                    "format": FORMAT,
-                    **unit.describe(),
-                    **result.record,
-                    "environment": describe_environment(),
-                }
+                record = {"format": FORMAT, **unit.describe(), **result.record, "environment": describe_environment()}
                 write_json(folder.record_path(unit.name), record)
     unit.release_finished_weights(folder)
 

@@ -99,9 +99,7 @@ def write_project(tmp_path):
         (folder := tmp_path / name).mkdir(exist_ok=True)
         for stem, content in {**defaults, **files}.items():
             if content is not None:
-                (folder / f"{stem}.csv").write_bytes(
-                    content.encode() if isinstance(content, str) else content
-                )
+                (folder / f"{stem}.csv").write_bytes(content.encode() if isinstance(content, str) else content)
         return folder
 
     return write

@@ -13,9 +13,10 @@ from pathlib import Path
 from urllib.parse import quote
 from urllib.request import urlopen
 
+from tracedata.coest import natural_order
 from tracedata.errors import UserError, say
 from tracedata.project import LinkRow, Project, RequirementRow
-from tracedata.readers import read_project
+from tracedata.readers import read_project, read_requirements
 from tracedata.storage import cache_folder, write_atomically
 from tracedata.text import MAX_FILE_BYTES, read_text
 
@@ -34,13 +35,14 @@ class Benchmark:
     links: str
     files: list[str]
     id_in_text: bool = False
+    sort_by_id: bool = False  # the upstream copy has lost the document's order
 
     def load(self) -> Project:
         folder = self._fetch()
         paths = (folder / self.sources, folder / self.targets, folder / self.links)
         if self.id_in_text:
             return read_project(self.name, *paths, _read_id_and_text_cells, _read_bare_pairs)
-        return read_project(self.name, *paths)
+        return read_project(self.name, *paths, _read_in_id_order if self.sort_by_id else read_requirements)
 
     def _fetch(self) -> Path:
         folder = cache_folder() / "benchmarks" / f"{self.name}-{self.sha256[:8]}"
@@ -51,9 +53,7 @@ class Benchmark:
         with ThreadPoolExecutor(8) as pool:
             contents = dict(zip(self.files, pool.map(self._download, self.files), strict=True))
         if checksum(contents) != self.sha256:
-            raise UserError(
-                f"The download of {self.name} has the wrong checksum and was discarded. Try again."
-            )
+            raise UserError(f"The download of {self.name} has the wrong checksum and was discarded. Try again.")
         for name, content in contents.items():
             write_atomically(folder / name, content)
         return folder
@@ -81,6 +81,10 @@ def checksum(contents: Mapping[str, bytes]) -> str:
     """The SHA-256 of what `sha256sum` prints for these files, in order of name."""
     lines = (f"{hashlib.sha256(contents[name]).hexdigest()}  {name}\n" for name in sorted(contents))
     return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
+def _read_in_id_order(path: Path, left_out: list[str]) -> list[RequirementRow]:
+    return sorted(read_requirements(path, left_out), key=lambda row: natural_order(row.id))
 
 
 def _numbered_rows(path: Path) -> Iterator[tuple[str, list[str]]]:

@@ -30,7 +30,7 @@ def read_collection(path: Path) -> Iterator[RequirementRow]:
 
 def read_folder(folder: Path) -> Iterator[RequirementRow]:
     """One text file a requirement, named after its id."""
-    for path in sorted(folder.iterdir(), key=_natural_order):
+    for path in sorted(folder.iterdir(), key=lambda path: natural_order(_bare(path.name))):
         if not path.name.startswith("."):
             yield RequirementRow(_bare(path.name), read_text(path).strip(), str(path))
 
@@ -62,8 +62,8 @@ def _bare(id_: str) -> str:
     return id_.removesuffix(".txt")
 
 
-def _natural_order(path: Path) -> list[int | str]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", _bare(path.name))]
+def natural_order(id_: str) -> list[int | str]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", id_)]
 
 
 def _parse(path: Path) -> etree._Element:

@@ -78,9 +78,7 @@ def collect_requirements(rows: Iterable[RequirementRow], origin: object, left_ou
             left_out.append(f"{row.place}: '{row.id}' has no text")
         elif (first := kept.setdefault(row.id, row)) is not row:
             if first.text.split() != row.text.split():
-                raise UserError(
-                    f"{row.place}: '{row.id}' has another text in {first.place}. Keep one, or rename one."
-                )
+                raise UserError(f"{row.place}: '{row.id}' has another text in {first.place}. Keep one, or rename one.")
             left_out.append(f"{row.place}: repeats {first.place}")
     if not kept:
         raise UserError(f"{origin} holds no requirements. Each needs an id and a text.")

@@ -45,9 +45,7 @@ def read_project(
     high = collect_requirements(requirement_reader(sources, left_out), sources, left_out)
     low = collect_requirements(requirement_reader(targets, left_out), targets, left_out)
     rows = (
-        row
-        if row.source_id in high.positions and row.target_id in low.positions
-        else coest.without_extensions(row)
+        row if row.source_id in high.positions and row.target_id in low.positions else coest.without_extensions(row)
         for row in (link_reader(links, left_out) if links else ())
     )
     known = collect_labels(rows, high, low, left_out)

@@ -68,9 +68,7 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_FILE_BYTES)
-    return csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _find_header(

@@ -51,9 +51,7 @@ def evaluate(
 
     with exit_on_user_error():
         metrics = evaluate_file(load_project(project), file, listed_only)
-    lines = (
-        f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items()
-    )
+    lines = (f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items())
     print(json.dumps(metrics) if as_json else "\n".join(lines))
 
 

@@ -19,9 +19,7 @@ def evaluate_file(project: Project, path: Path, listed_only: bool) -> dict[str, 
     scored, predicted = read_scored_pairs(path, project, left_out)
     report_left_out(left_out)
     if not among(links, scored.pairs).any():
-        say(
-            f"{path} lists none of the project's links. `suggest` leaves known pairs out: run it with --no-links."
-        )
+        say(f"{path} lists none of the project's links. `suggest` leaves known pairs out: run it with --no-links.")
     if listed_only:
         return measure(scored, predicted, project.known.over(scored.pairs))
     return measure_matrix(scored, predicted, links, np.full(len(project.sources), len(project.targets)))

@@ -25,9 +25,7 @@ Methods = Annotated[list[str] | None, Option(metavar="NAME,NAME", help="Only the
 def run(
     config: Config,
     output: Output,
-    workers: Annotated[
-        int | None, Option(min=1, help="Processes; by default one for each GPU, or one.")
-    ] = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one for each GPU, or one.")] = None,
     model: Model = None,
     seeds: Seeds = None,
     methods: Methods = None,
@@ -43,9 +41,7 @@ def run(
 def submit(
     config: Config,
     output: Output,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Fetch and check, but only print the commands.")
-    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Fetch and check, but only print the commands.")] = False,
     model: Model = None,
     seeds: Seeds = None,
     methods: Methods = None,
@@ -75,11 +71,7 @@ def work(
 
 @app.command()
 def status(
-    output: Output,
-    config: LastConfig = None,
-    model: Model = None,
-    seeds: Seeds = None,
-    methods: Methods = None,
+    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
 ) -> None:
     """List the units that are done, running, failed and pending."""
     from sweeps import commands, folder
@@ -90,11 +82,7 @@ def status(
 
 @app.command()
 def report(
-    output: Output,
-    config: LastConfig = None,
-    model: Model = None,
-    seeds: Seeds = None,
-    methods: Methods = None,
+    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
 ) -> None:
     """Write results.csv, the page, the tables and the Optuna studies from what is done."""
     from sweeps import commands, folder
@@ -103,9 +91,7 @@ def report(
         commands.report(_manifest(output, config, model, seeds, methods), folder.SweepFolder(output))
 
 
-def _load(
-    config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None
-) -> "SweepConfig":
+def _load(config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None) -> "SweepConfig":
     from sweeps.config import load_config
 
     def items(values: list[str] | None) -> list[str]:

@@ -24,9 +24,7 @@ class TermVectors:
             # A text with no word keeps itself as its term, so the vocabulary is never empty.
             return [stem(word) for word in words if word not in ENGLISH_STOP_WORDS] or [text]
 
-        vectors = TfidfVectorizer(analyzer=stems, sublinear_tf=True).fit_transform(
-            texts.sources + texts.targets
-        )
+        vectors = TfidfVectorizer(analyzer=stems, sublinear_tf=True).fit_transform(texts.sources + texts.targets)
         self._sources: Any = vectors[: len(texts.sources)]
         self._targets: Any = vectors[len(texts.sources) :]
 

@@ -29,9 +29,7 @@ class Task:
 
     @cached_property
     def digest(self) -> str:
-        return digest(
-            self.texts.digest, self.labels.digest, [other.digest for other in self.others], self.seed
-        )
+        return digest(self.texts.digest, self.labels.digest, [other.digest for other in self.others], self.seed)
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,5 @@ class StagedMethod(Method, Protocol):
     def runtime(self) -> object:
         """What this machine adds to `identity`, such as the precision that it trains in."""
 
-    def fit_last_stage(
-        self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]
-    ) -> None:
+    def fit_last_stage(self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]) -> None:
         """Train on from `start`, the weights of the stage before."""

@@ -17,16 +17,10 @@ def measure(scored: ScoredPairs, predicted: Flags, truth: Labels) -> dict[str, f
     return measure_matrix(scored, predicted, truth.links, np.bincount(truth.pairs[:, 0]))
 
 
-def measure_matrix(
-    scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices
-) -> dict[str, float]:
+def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices) -> dict[str, float]:
     """Metrics over a matrix known only by its links and size. An undefined ratio is 0."""
     is_link = among(scored.pairs, links)
-    found, proposed, pair_count = (
-        int((is_link & predicted).sum()),
-        int(predicted.sum()),
-        pairs_per_source.sum(),
-    )
+    found, proposed, pair_count = (int((is_link & predicted).sum()), int(predicted.sum()), pairs_per_source.sum())
     precision, recall = _ratio(found, proposed), _ratio(found, len(links))
     sources = scored.pairs[:, 0]
     links_per_source = np.bincount(links[:, 0], minlength=len(pairs_per_source))

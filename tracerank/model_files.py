@@ -47,9 +47,7 @@ def find_model(name: str) -> ModelFiles:
         repository, _, revision = name.partition("@")
         files = ModelFiles(name, _snapshot(repository, revision or None), repository)
     if not _holds_model(files.folder):
-        raise UserError(
-            f"{name} holds no config.json with weights. If it is an unfinished run, resume it first."
-        )
+        raise UserError(f"{name} holds no config.json with weights. If it is an unfinished run, resume it first.")
     return files
 
 
@@ -68,10 +66,7 @@ def _snapshot(repository: str, revision: str | None) -> Path:
         for weights in _WEIGHTS_BY_PREFERENCE:
             folder = Path(
                 hub.snapshot_download(
-                    repository,
-                    revision=revision,
-                    allow_patterns=[*_SMALL_FILES, weights],
-                    ignore_patterns=["*/*"],
+                    repository, revision=revision, allow_patterns=[*_SMALL_FILES, weights], ignore_patterns=["*/*"]
                 )
             )
             if _holds_model(folder):

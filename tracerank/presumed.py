@@ -19,9 +19,7 @@ def with_presumed_non_links(texts: Texts, known: Labels, seed: int, excluded: Pa
     # A sample of the matrix is enough to find the cut, and keeps the cost linear in the links.
     size = len(texts.sources) * len(texts.targets)
     drawn = min(size, 4 * (wanted + len(taken)))
-    cells = (
-        generator.permutation(size) if drawn == size else generator.randint(size, size=drawn, dtype=np.int64)
-    )
+    cells = generator.permutation(size) if drawn == size else generator.randint(size, size=drawn, dtype=np.int64)
     cells = generator.permutation(np.unique(cells))
     unknown = as_pairs(np.column_stack(np.divmod(cells, len(texts.targets))))
     unknown = unknown[~among(unknown, taken)]

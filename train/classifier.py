@@ -34,9 +34,7 @@ class PairClassifier(nn.Module):
         self._cache = cache if self._packed and self._frozen else None
         self._shelf = ""
         if self._cache and self._frozen:
-            above = {
-                id(weight) for layer in encoder_layers(model)[self._frozen :] for weight in layer.parameters()
-            }
+            above = {id(weight) for layer in encoder_layers(model)[self._frozen :] for weight in layer.parameters()}
             encoder = (weight for name, weight in model.base_model.named_parameters() if "pooler" not in name)
             weights = weights_digest(weight for weight in encoder if id(weight) not in above)
             self._shelf = weights + model.config.to_json_string()
@@ -50,9 +48,7 @@ class PairClassifier(nn.Module):
                 layer.train(mode)
         return self
 
-    def forward(
-        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None
-    ) -> Tensor:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None) -> Tensor:
         segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
         return self.logits({"input_ids": input_ids, "attention_mask": attention_mask, **segments})
 
@@ -66,19 +62,12 @@ class PairClassifier(nn.Module):
             hidden = self._frozen_output(self._packed, self._cache, self._frozen, inputs, packing)
             hidden = self._packed.run_layers(hidden, packing, self._frozen, self._packed.depth)
         else:
-            hidden = self._packed.run_layers(
-                self._packed.embed(inputs, packing), packing, 0, self._packed.depth
-            )
+            hidden = self._packed.run_layers(self._packed.embed(inputs, packing), packing, 0, self._packed.depth)
         return self._packed.classify(hidden)
 
     @torch.no_grad()
     def _frozen_output(
-        self,
-        encoder: PackedEncoder,
-        cache: FrozenCache,
-        depth: int,
-        inputs: Mapping[str, Tensor],
-        packing: Packing,
+        self, encoder: PackedEncoder, cache: FrozenCache, depth: int, inputs: Mapping[str, Tensor], packing: Packing
     ) -> Tensor:
         device = inputs["input_ids"].device.type
         shelf = (self._shelf, device, torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device))
@@ -89,9 +78,7 @@ class PairClassifier(nn.Module):
             new_inputs = {name: values[missing] for name, values in inputs.items()}
             new = Packing(new_inputs["attention_mask"])
             hidden = encoder.run_layers(encoder.embed(new_inputs, new), new, 0, depth)
-            for row, output in zip(
-                missing, hidden.split(1 if depth == encoder.depth else new.lengths), strict=True
-            ):
+            for row, output in zip(missing, hidden.split(1 if depth == encoder.depth else new.lengths), strict=True):
                 outputs[keys[row]] = output
                 cache.offer(shelf, keys[row], output)
         return torch.cat([outputs[key] for key in keys])

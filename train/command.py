@@ -15,17 +15,12 @@ Public = Annotated[bool, Option("--public", help="Create a public repository, or
 
 def train(
     data: Annotated[str, Option(metavar="PROJECT", help=PROJECT_HELP)],
-    output: Annotated[
-        Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")
-    ],
+    output: Annotated[Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")],
     recipe: Annotated[
-        str,
-        Option(metavar="NAME|FILE", help="two-stage, standard, half-frozen, linear-probe or a TOML file."),
+        str, Option(metavar="NAME|FILE", help="two-stage, standard, half-frozen, linear-probe or a TOML file.")
     ] = "two-stage",
     model: Annotated[str | None, Option(metavar="ID", help="Hub name or folder; else the recipe's.")] = None,
-    fold: Annotated[
-        str | None, Option(metavar="I/K", help="Hold out this stratified fold and score it.")
-    ] = None,
+    fold: Annotated[str | None, Option(metavar="I/K", help="Hold out this stratified fold and score it.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes the split, order and dropout.")] = 0,
     max_length: Annotated[int | None, Option(help="Tokens in a pair; else the recipe's.")] = None,
     complete: Annotated[bool, Option("--complete", help="Every unlisted pair is a non-link.")] = False,

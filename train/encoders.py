@@ -9,12 +9,7 @@ import safetensors.torch
 import torch
 import transformers
 from safetensors import SafetensorError
-from transformers import (
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from tracedata.errors import UserError
 from tracerank.model_files import ModelFiles
@@ -26,14 +21,10 @@ LABELS = {0: "no link", 1: "link"}
 
 def load_tokenizer(files: ModelFiles) -> PreTrainedTokenizerBase:
     with _loading(files):
-        tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(
-            files.folder, trust_remote_code=False
-        )
+        tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
     # With its vocabulary file missing, a tokenizer still loads, and reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
-        raise UserError(
-            f"{files.name} has no tokenizer with a vocabulary and a padding token. Use an encoder."
-        )
+        raise UserError(f"{files.name} has no tokenizer with a vocabulary and a padding token. Use an encoder.")
     return tokenizer
 
 
@@ -41,9 +32,7 @@ def load_for_training(files: ModelFiles, seed: int) -> PreTrainedModel:
     torch.manual_seed(seed)  # the new classifier's weights are drawn while loading
     labels = {"id2label": LABELS, "label2id": {name: index for index, name in LABELS.items()}}
     model, untrained = _load(files, ignore_mismatched_sizes=True, **labels)
-    if absent := [
-        name for name in untrained if name.startswith(model.base_model_prefix) and "pooler" not in name
-    ]:
+    if absent := [name for name in untrained if name.startswith(model.base_model_prefix) and "pooler" not in name]:
         raise UserError(f"{files.name} has no weights that fit {absent[0]}. Fetch the model again.")
     return model
 
@@ -65,9 +54,7 @@ def longest_input(model: PreTrainedModel) -> int:
 
 def trained_weights(model: PreTrainedModel, stages: Sequence[Stage]) -> bytes:
     """What these stages trained. The rest comes back from the base model and the seed."""
-    weights = {
-        name: weight.detach() for stage in stages for name, weight in stage_parameters(model, stage).items()
-    }
+    weights = {name: weight.detach() for stage in stages for name, weight in stage_parameters(model, stage).items()}
     return safetensors.torch.save(weights)
 
 

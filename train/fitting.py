@@ -45,31 +45,19 @@ class Fitting:
             raise UserError(f"{files.name} reads at most {longest} tokens. Lower max_length.")
         for stage in recipe.stages:
             stage_parameters(self.model, stage)
-            execution.passes(
-                stage.batch_size, recipe.max_length, self.hardware.processes, self.hardware.on_cpu
-            )
+            execution.passes(stage.batch_size, recipe.max_length, self.hardware.processes, self.hardware.on_cpu)
         self._recipe, self._seed, self._execution = recipe, seed, execution
         self._tokens = PairTokens(self.tokenizer, texts, recipe.max_length)
         self._cache = frozen_cache or FrozenCache(execution.cache_gb)
         self._classifier = PairClassifier(self.model, fast_path=execution.fast_path)
 
-    def trainer(
-        self, index: int, labels: Labels, folder: Path, report_to: Sequence[str] = ()
-    ) -> StageTrainer:
+    def trainer(self, index: int, labels: Labels, folder: Path, report_to: Sequence[str] = ()) -> StageTrainer:
         """Freeze the model for the stage at `index`, and return the Trainer that runs it."""
         stage = self._recipe.stages[index]
         self._classifier = PairClassifier(self.model, stage, self._cache, self._execution.fast_path)
         seed = derive_seed(self._seed, index)
         return StageTrainer(
-            self._classifier,
-            stage,
-            self._tokens,
-            labels,
-            seed,
-            self._execution,
-            self.hardware,
-            folder,
-            report_to,
+            self._classifier, stage, self._tokens, labels, seed, self._execution, self.hardware, folder, report_to
         )
 
     def score(self, pairs: Pairs, show_progress: bool = False) -> ScoredPairs:

@@ -32,9 +32,7 @@ def stage_parameters(model: PreTrainedModel, stage: Stage) -> dict[str, nn.Param
         (getattr(model.base_model, "pooler", None), stage.pooler),
         *((layer, index in trained_layers) for index, layer in enumerate(layers)),
     ]
-    trains = {
-        id(weight): wanted for part, wanted in parts if part is not None for weight in part.parameters()
-    }
+    trains = {id(weight): wanted for part, wanted in parts if part is not None for weight in part.parameters()}
     return {name: weight for name, weight in model.named_parameters() if trains[id(weight)]}
 
 

@@ -45,9 +45,7 @@ def find_hardware(execution: Execution) -> Hardware:
             f"WORLD_SIZE is {launched} but {state.num_processes} process(es) joined. "
             "Start several processes with `accelerate launch`, or unset WORLD_SIZE."
         )
-    return Hardware(
-        state.device, _precision(execution, state.device), state.process_index, state.num_processes
-    )
+    return Hardware(state.device, _precision(execution, state.device), state.process_index, state.num_processes)
 
 
 def use_threads(threads: int | None) -> None:

@@ -20,14 +20,7 @@ from train.run_folder import METRICS_FILE, RUN_FILE, read_run
 
 _SENT_AS_THEY_ARE = (
     *("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"),
-    *(
-        "tokenizer.json",
-        "vocab.txt",
-        "vocab.json",
-        "merges.txt",
-        "added_tokens.json",
-        "special_tokens_map.json",
-    ),
+    *("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
     *("sentencepiece.bpe.model", "spiece.model", "spm.model"),
 )
 _SENT_WITHOUT_PATHS = ("config.json", "tokenizer_config.json")
@@ -61,9 +54,7 @@ def push(folder: Path, repository: str, public: bool = False) -> str:
         # create_repo leaves an existing repository's visibility as it is.
         is_private = _refuse_exposure(api, address.repo_id, public)
         _stage_upload(folder, Path(temporary), address.repo_id)
-        api.upload_folder(
-            repo_id=address.repo_id, folder_path=temporary, commit_message="Upload with tracefit"
-        )
+        api.upload_folder(repo_id=address.repo_id, folder_path=temporary, commit_message="Upload with tracefit")
     say(f"Pushed to {address.repo_id}, which is {'private' if is_private else 'public'}.")
     return str(address)
 

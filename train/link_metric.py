@@ -31,6 +31,4 @@ class LinkMetric(evaluate.Metric):  # type: ignore[misc]
 
 def link_metrics(scored: ScoredPairs, truth: Labels) -> dict[str, float]:
     metric = LinkMetric(keep_in_memory=True)
-    return dict(
-        metric.compute(predictions=scored.scores, references=truth.is_link, sources=truth.pairs[:, 0])
-    )
+    return dict(metric.compute(predictions=scored.scores, references=truth.is_link, sources=truth.pairs[:, 0]))

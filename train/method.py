@@ -70,9 +70,7 @@ class FineTuning:
     def fit(self, task: Task) -> Scorer:
         return self._train(task, range(self.stage_count), None, lambda snapshot: None).score
 
-    def fit_last_stage(
-        self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]
-    ) -> None:
+    def fit_last_stage(self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]) -> None:
         self._train(task, range(self.stage_count - 1, self.stage_count), start, after_epoch)
 
     def _train(
@@ -84,12 +82,7 @@ class FineTuning:
         texts, labels = _pooled(task)
         with out_of_memory_as_memory_error(), tempfile.TemporaryDirectory() as folder:
             fitting = Fitting(
-                self.files,
-                self.recipe,
-                texts,
-                task.seed,
-                self.execution,
-                shared_cache(self.execution.cache_gb),
+                self.files, self.recipe, texts, task.seed, self.execution, shared_cache(self.execution.cache_gb)
             )
             if start:
                 restore_trained_weights(fitting.model, start)
@@ -111,14 +104,10 @@ def fine_tuning(setup: Setup) -> FineTuning:
     """The recipe that `setup` names, with each stage's settings changed as it says."""
     recipe = _load_recipe(setup.name, model=setup.model, max_length=setup.max_length)
     if len(setup.stages) > len(recipe.stages):
-        raise UserError(
-            f"{setup.name} has {len(recipe.stages)} stage(s), not {len(setup.stages)}. Search fewer."
-        )
+        raise UserError(f"{setup.name} has {len(recipe.stages)} stage(s), not {len(setup.stages)}. Search fewer.")
     stages = list(recipe.stages)
     for index, changes in enumerate(setup.stages):
-        stages[index] = Stage.checked(
-            {**stages[index].model_dump(), **changes}, f"{setup.name} stage {index + 1}"
-        )
+        stages[index] = Stage.checked({**stages[index].model_dump(), **changes}, f"{setup.name} stage {index + 1}")
     recipe = recipe.model_copy(update={"stages": tuple(stages)})
     files = check_fit(recipe, _find_encoder(recipe.model))
     return FineTuning(recipe, files, Execution.checked(setup.execution, "execution"))

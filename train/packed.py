@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from train.dropout import use_bulk_dropout
+from train.cpu_layers import use_cpu_layers
 from train.freezing import encoder_layers
 
 
@@ -96,23 +96,15 @@ class PackedEncoder:
         self._layers = encoder_layers(model)
         self._heads: int = model.config.num_attention_heads
         self.depth = len(self._layers)
-        use_bulk_dropout(model)
+        use_cpu_layers(model)
 
     @staticmethod
     def of(model: PreTrainedModel) -> "PackedEncoder | None":
         family = _FAMILIES.get(model.config.model_type)
-        return (
-            PackedEncoder(model, family)
-            if family and not getattr(model.config, "is_decoder", False)
-            else None
-        )
+        return PackedEncoder(model, family) if family and not getattr(model.config, "is_decoder", False) else None
 
     def embed(self, inputs: Mapping[str, Tensor], packing: Packing) -> Tensor:
-        names = (
-            ("input_ids", "token_type_ids")
-            if hasattr(self._model.config, "type_vocab_size")
-            else ("input_ids",)
-        )
+        names = ("input_ids", "token_type_ids") if hasattr(self._model.config, "type_vocab_size") else ("input_ids",)
         return packing.pack(self._base.embeddings(**{name: inputs[name] for name in names if name in inputs}))
 
     def run_layers(self, hidden: Tensor, packing: Packing, start: int, stop: int) -> Tensor:
@@ -173,14 +165,10 @@ class PackedEncoder:
         first = tokens[:, 0]
         queries = query(first).unflatten(1, by_head)
         queries = queries * queries.shape[2] ** -0.5
-        scores = torch.einsum("bhe,hed->bhd", queries, key.weight.unflatten(0, by_head)) @ tokens.transpose(
-            1, 2
-        )
+        scores = torch.einsum("bhe,hed->bhd", queries, key.weight.unflatten(0, by_head)) @ tokens.transpose(1, 2)
         scores = scores + (queries * key.bias.unflatten(0, by_head)).sum(dim=2, keepdim=True)
         if bias is not None:
             scores = scores + bias[:, :, 0]
         shares = dropout(scores.masked_fill(~packing.mask[:, None], -torch.inf).softmax(dim=2))
         attended = torch.einsum("bhd,hed->bhe", shares @ tokens, value.weight.unflatten(0, by_head))
-        return (attended + shares.sum(dim=2, keepdim=True) * value.bias.unflatten(0, by_head)).flatten(
-            1
-        ), first
+        return (attended + shares.sum(dim=2, keepdim=True) * value.bias.unflatten(0, by_head)).flatten(1), first

@@ -19,7 +19,7 @@ class PairTokens:
         self._tokenizer = tokenizer
         self._room = max_length - tokenizer.num_special_tokens_to_add(pair=True)
         self._ids: list[list[list[int]]] = [
-            tokenizer(list(side), add_special_tokens=False, truncation=True, max_length=max_length).input_ids
+            tokenizer(list(side), add_special_tokens=False, verbose=False).input_ids
             for side in (texts.sources, texts.targets)
         ]
         self._sizes = [np.array([len(ids) for ids in side]) for side in self._ids]

@@ -41,9 +41,7 @@ class RunPlan:
     def notes(self) -> list[str]:
         links = len(self.training.links)
         notes = [f"{self.project.name}: training on {len(self.training)} pairs, {links} of them links."]
-        if presumed := (
-            0 if self.project.complete else (~among(self.training.pairs, self.project.known.pairs)).sum()
-        ):
+        if presumed := (0 if self.project.complete else (~among(self.training.pairs, self.project.known.pairs)).sum()):
             notes.append(
                 f"{presumed} non-links are presumed: unlisted pairs that look least like links. "
                 "If every unlisted pair is a non-link, pass --complete."
@@ -64,17 +62,11 @@ def plan_run(project: Project, recipe: Recipe, seed: int, fold: str | None) -> R
         matrix = project.matrix()
         held_out = matrix[stratified_parts(matrix.is_link, count, seed) == index - 1]
         known = known[~among(known.pairs, held_out.pairs)]
-    training = training_labels(
-        project.texts, known, seed, project.complete, held_out.pairs if held_out else None
-    )
-    return RunPlan(
-        project, recipe, check_fit(recipe, find_encoder(recipe.model)), seed, fold, training, held_out
-    )
+    training = training_labels(project.texts, known, seed, project.complete, held_out.pairs if held_out else None)
+    return RunPlan(project, recipe, check_fit(recipe, find_encoder(recipe.model)), seed, fold, training, held_out)
 
 
-def training_labels(
-    texts: Texts, known: Labels, seed: int, complete: bool, excluded: Pairs | None = None
-) -> Labels:
+def training_labels(texts: Texts, known: Labels, seed: int, complete: bool, excluded: Pairs | None = None) -> Labels:
     if not complete:
         from tracerank.presumed import with_presumed_non_links  # scikit-learn takes a second to import
 
@@ -97,7 +89,5 @@ def check_fit(recipe: Recipe, files: ModelFiles) -> ModelFiles:
 def _parse_fold(fold: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", fold)
     if not match or not 1 <= int(match[1]) <= int(match[2]) or int(match[2]) < 2:
-        raise UserError(
-            f"--fold {fold} names no fold. Write I/K with K from 2 and I from 1 to K, such as 1/4."
-        )
+        raise UserError(f"--fold {fold} names no fold. Write I/K with K from 2 and I from 1 to K, such as 1/4.")
     return int(match[1]), int(match[2])

@@ -47,9 +47,7 @@ class Stage(Settings):
         if self.sampler == "balanced" and self.batch_size % 2:
             raise ValueError("a balanced batch needs an even batch_size")
         if self.sampler == "balanced" and self.loss == "weighted":
-            raise ValueError(
-                'balanced batches with class weights correct the imbalance twice; set loss = "plain"'
-            )
+            raise ValueError('balanced batches with class weights correct the imbalance twice; set loss = "plain"')
         return self
 
     def layer_indices(self, depth: int) -> range:
@@ -93,8 +91,6 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
     """Read a built-in recipe or a TOML file. Overrides that are None leave the recipe's value."""
     path = _BUILT_IN / f"{name}.toml" if name in built_in_recipes() else Path(name)
     if not path.is_file():
-        raise UserError(
-            f"'{name}' is not a recipe. Give a TOML file or one of {', '.join(built_in_recipes())}."
-        )
+        raise UserError(f"'{name}' is not a recipe. Give a TOML file or one of {', '.join(built_in_recipes())}.")
     given = {key: value for key, value in overrides.items() if value is not None}
     return Recipe.checked({"name": path.stem, **read_toml(path), **given}, name)

@@ -33,18 +33,11 @@ _CURVES = ("loss", "eval_precision", "eval_recall", "eval_f1", "eval_f2", "eval_
 
 class TrainingRun:
     def __init__(
-        self,
-        plan: RunPlan,
-        folder: Path,
-        execution: Execution,
-        report_to: Sequence[str],
-        checkpoint_seconds: float,
+        self, plan: RunPlan, folder: Path, execution: Execution, report_to: Sequence[str], checkpoint_seconds: float
     ) -> None:
         self._report_to = [name for name in report_to if name != "none"]
         if unknown := set(self._report_to) - set(get_available_reporting_integrations()):
-            raise UserError(
-                f"--report-to {unknown.pop()}: Trainer has no such logger installed. Install it first."
-            )
+            raise UserError(f"--report-to {unknown.pop()}: Trainer has no such logger installed. Install it first.")
         self._plan, self._folder, self._checkpoint_seconds = plan, folder, checkpoint_seconds
         self._fitting = Fitting(plan.files, plan.recipe, plan.project.texts, plan.seed, execution)
         self._hardware = self._fitting.hardware
@@ -52,10 +45,7 @@ class TrainingRun:
         self._held_out_scores: ScoredPairs | None = None
 
     def complete(self) -> None:
-        with (
-            claimed(self._folder, self._plan) if self._hardware.is_main else nullcontext(),
-            self._clear_errors(),
-        ):
+        with claimed(self._folder, self._plan) if self._hardware.is_main else nullcontext(), self._clear_errors():
             if self._hardware.is_main:
                 report_left_out(self._plan.project.left_out)
                 say("\n".join(self._plan.notes()))
@@ -73,9 +63,7 @@ class TrainingRun:
             with out_of_memory_as_memory_error():
                 yield
         except MemoryError:
-            raise UserError(
-                "Out of memory. Run again with a larger --accumulate or a smaller --cache-gb."
-            ) from None
+            raise UserError("Out of memory. Run again with a larger --accumulate or a smaller --cache-gb.") from None
         except SafetensorError as error:
             raise UserError(f"Cannot store weights in {self._folder}: {error}") from None
 
@@ -112,16 +100,11 @@ class TrainingRun:
         if self._hardware.is_main:
             log = trainer.state.log_history
             curves = [
-                [index + 1, entry["step"], name, entry[name]]
-                for entry in log
-                for name in _CURVES
-                if name in entry
+                [index + 1, entry["step"], name, entry[name]] for entry in log for name in _CURVES if name in entry
             ]
             write_json(self._stage_result(index, ".json"), curves)
             stage = self._plan.recipe.stages[index]
-            write_atomically(
-                self._stage_result(index, ".safetensors"), trained_weights(self._fitting.model, [stage])
-            )
+            write_atomically(self._stage_result(index, ".safetensors"), trained_weights(self._fitting.model, [stage]))
             remove_checkpoints(folder)
 
     def _evaluate(self, trainer: StageTrainer, epoch: int) -> None:
@@ -130,28 +113,18 @@ class TrainingRun:
             self._held_out_scores = self._fitting.score(held_out.pairs, show_progress=True)
             metrics = link_metrics(self._held_out_scores, held_out)
             trainer.log({f"eval_{name}": value for name, value in metrics.items()})
-            self._say(
-                f"epoch {epoch}: held-out F2 {metrics['f2']:.3f}, AP {metrics['average_precision']:.3f}"
-            )
+            self._say(f"epoch {epoch}: held-out F2 {metrics['f2']:.3f}, AP {metrics['average_precision']:.3f}")
 
     def _write_result(self) -> None:
         plan, folder = self._plan, self._folder
         if plan.held_out and (scored := self._held_out_scores):
             write_json(folder / METRICS_FILE, link_metrics(scored, plan.held_out))
             write_scored_pairs(folder / "scores.csv", plan.project, scored, LIKELIER_CLASS.links(scored))
-        curves = (
-            json.loads(self._stage_result(index, ".json").read_bytes()) for index in range(self._stage_count)
-        )
-        write_rows(
-            folder / "curves.csv",
-            ("stage", "step", "name", "value"),
-            (row for rows in curves for row in rows),
-        )
+        curves = (json.loads(self._stage_result(index, ".json").read_bytes()) for index in range(self._stage_count))
+        write_rows(folder / "curves.csv", ("stage", "step", "name", "value"), (row for rows in curves for row in rows))
         write_atomically(folder / RECIPE_FILE, plan.recipe.to_toml())
         staging = self._resume_folder / "final"
-        self._fitting.tokenizer.model_max_length = (
-            plan.recipe.max_length
-        )  # so `truncation=True` cuts as training did
+        self._fitting.tokenizer.model_max_length = plan.recipe.max_length  # so `truncation=True` cuts as training did
         self._fitting.tokenizer.save_pretrained(staging)
         self._fitting.model.save_pretrained(staging)
         # Nothing loads without config.json, so it goes last.

@@ -27,20 +27,14 @@ def write_run(folder: Path, plan: RunPlan, finished: bool, **hardware: object) -
 
 def is_finished(folder: Path, plan: RunPlan) -> bool:
     """Whether the folder holds this run's result. A folder that holds anything else is refused."""
-    names = (
-        [path.name for path in folder.iterdir() if not path.name.startswith(".")] if folder.exists() else []
-    )
+    names = [path.name for path in folder.iterdir() if not path.name.startswith(".")] if folder.exists() else []
     if not names:
         return False
     if RUN_FILE not in names:
-        raise UserError(
-            f"{folder} holds files that are not from a training run. Choose a new or empty --output."
-        )
+        raise UserError(f"{folder} holds files that are not from a training run. Choose a new or empty --output.")
     run = read_run(folder)
     if differing := [key for key, value in plan.identity().items() if run["identity"].get(key) != value]:
-        raise UserError(
-            f"{folder} holds a different run (other {', '.join(differing)}). Choose another --output."
-        )
+        raise UserError(f"{folder} holds a different run (other {', '.join(differing)}). Choose another --output.")
     return bool(run["finished"])
 
 
@@ -49,9 +43,7 @@ def claimed(folder: Path, plan: RunPlan) -> Iterator[None]:
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise UserError(
-            f"Another process is training in {folder}. Wait for it, or choose another --output."
-        ) from None
+        raise UserError(f"Another process is training in {folder}. Wait for it, or choose another --output.") from None
     with lock:
         if is_finished(folder, plan):
             raise UserError(f"Another process has just finished this run in {folder}.")

@@ -45,9 +45,7 @@ class SplitBatchSampler:
     epoch: int = 0
 
     def batches(self) -> Indices:
-        return SAMPLERS[self.sampler](
-            self.is_link, self.batch_size, np.random.RandomState([self.seed, self.epoch])
-        )
+        return SAMPLERS[self.sampler](self.is_link, self.batch_size, np.random.RandomState([self.seed, self.epoch]))
 
     def __iter__(self) -> Iterator[list[int]]:
         for batch in self.batches():

@@ -20,11 +20,7 @@ _GPU_TOKENS_PER_PASS = 16_384
 
 @torch.no_grad()
 def score_pairs(
-    classifier: PairClassifier,
-    tokens: PairTokens,
-    pairs: Pairs,
-    hardware: Hardware,
-    show_progress: bool = False,
+    classifier: PairClassifier, tokens: PairTokens, pairs: Pairs, hardware: Hardware, show_progress: bool = False
 ) -> Scores:
     """Score in full precision, shared between the processes. The random state is left alone."""
     classifier.eval()
@@ -46,9 +42,7 @@ def score_with_checkpoint(files: ModelFiles, texts: Texts, pairs: Pairs) -> Scor
     hardware = find_hardware(Execution())
     model, tokenizer = load_trained(files), load_tokenizer(files)
     tokens = PairTokens(tokenizer, texts, min(tokenizer.model_max_length, longest_input(model)))
-    scores = score_pairs(
-        PairClassifier(model).to(hardware.device), tokens, pairs, hardware, show_progress=True
-    )
+    scores = score_pairs(PairClassifier(model).to(hardware.device), tokens, pairs, hardware, show_progress=True)
     if not np.isfinite(scores).all():
         raise UserError(f"{files.name} gives scores that are not numbers. Train it again at a lower rate.")
     return ScoredPairs(pairs, scores)

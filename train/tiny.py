@@ -37,15 +37,9 @@ def _build(folder: Path) -> None:
     words = sorted({*re.findall(r"[a-z]+", " ".join(texts.sources + texts.targets).lower()), *characters})
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *(f"##{char}" for char in characters)]
     config = transformers.BertConfig(
-        vocab_size=len(vocabulary),
-        hidden_size=32,
-        num_hidden_layers=3,
-        num_attention_heads=2,
-        intermediate_size=64,
+        vocab_size=len(vocabulary), hidden_size=32, num_hidden_layers=3, num_attention_heads=2, intermediate_size=64
     )
     transformers.logging.disable_progress_bar()
     torch.manual_seed(0)
     transformers.BertModel(config).save_pretrained(folder)
-    transformers.BertTokenizer({token: index for index, token in enumerate(vocabulary)}).save_pretrained(
-        folder
-    )
+    transformers.BertTokenizer({token: index for index, token in enumerate(vocabulary)}).save_pretrained(folder)

@@ -85,9 +85,7 @@ class StageTrainer(Trainer):
             args=arguments,
             train_dataset=pair_examples(labels),
             data_collator=tokens.collate,
-            compute_loss_func=CrossEntropy(
-                class_weights(labels.is_link) if stage.loss == "weighted" else (1.0, 1.0)
-            ),
+            compute_loss_func=CrossEntropy(class_weights(labels.is_link) if stage.loss == "weighted" else (1.0, 1.0)),
             callbacks=[_SeededSteps(self.batch_sampler, self.steps_per_epoch), _StopIfDiverged()],
         )
         self.remove_callback(PrinterCallback)

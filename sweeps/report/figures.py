@@ -26,20 +26,14 @@ def comparison_figure(comparison: Comparison, metric: str) -> str | None:
         lines = []
         for index, results in enumerate(comparison.whole):
             colour, values = f"C{index}", results.values(metric)
-            folds.plot(
-                index + np.linspace(-0.18, 0.18, len(values)), values, "o", color=colour, alpha=0.55, ms=4
-            )
+            folds.plot(index + np.linspace(-0.18, 0.18, len(values)), values, "o", color=colour, alpha=0.55, ms=4)
             folds.hlines(results.mean(metric), index - 0.3, index + 0.3, color=colour, linewidth=2)
             precisions = np.mean([fold["precision_at_recalls"] for fold in results.done], axis=0)
             lines += curves.plot(RECALLS, precisions, color=colour)
             _plot_losses(losses, results, colour)
         folds.set(title="Outer folds and their mean", ylabel=METRIC_NAMES[metric], xticks=[], ylim=(0, None))
         curves.set(
-            title="Precision–recall (interpolated)",
-            xlabel="recall",
-            ylabel="precision",
-            xlim=(0, 1),
-            ylim=(0, 1.02),
+            title="Precision–recall (interpolated)", xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02)
         )
         losses.set(title="Training loss (a dot ends a stage)", xlabel="step", ylabel="loss")
         for axes in (folds, curves, losses):

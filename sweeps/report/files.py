@@ -19,16 +19,17 @@ _DESCRIPTION = ("method", "model", "dataset", "protocol", "seed", "fold", "statu
 _MEASURES = (*METRIC_NAMES, "true_positives", "false_positives", "false_negatives", "true_negatives")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "[": "{[}",
-        "*": "{*}",
-        "±": r"$\pm$",
-        "–": "--",
-        "\n": " "
-    ,
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "–": "--",
+    "\n": " ",
 }
 
 
@@ -45,9 +46,7 @@ def write_report(manifest: dict[str, Any], folder: SweepFolder) -> tuple[str, in
     with folder.lock("report"):
         folds = read_folds(manifest, folder)
         write_rows(
-            folder.path / "results.csv",
-            (*_DESCRIPTION, *_MEASURES, "settings", "failed_trials"),
-            map(_row, folds),
+            folder.path / "results.csv", (*_DESCRIPTION, *_MEASURES, "settings", "failed_trials"), map(_row, folds)
         )
         comparisons = group_folds(folds)
         sections = [
@@ -81,9 +80,7 @@ def _render(name: str, manifest: dict[str, Any], sections: list[Section], missin
     environment = Environment(
         loader=PackageLoader("sweeps.report"), autoescape=select_autoescape(["html.jinja"]), trim_blocks=True
     )
-    environment.filters["md"] = lambda text: re.sub(
-        r"[\\`*|<>\[\]&]|\b_|_\b", r"\\\g<0>", " ".join(text.split())
-    )
+    environment.filters["md"] = lambda text: re.sub(r"[\\`*|<>\[\]&]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
     environment.filters["tex"] = lambda text: text.translate(str.maketrans(_LATEX))
     notes = [manifest["note"]] if manifest["note"] else []
     if manifest["sample_pairs"]:
@@ -92,6 +89,4 @@ def _render(name: str, manifest: dict[str, Any], sections: list[Section], missin
         )
     if missing:
         notes.append(f"{missing} of {len(manifest['units'])} folds have no result.")
-    return environment.get_template(f"{name}.jinja").render(
-        title=manifest["title"], notes=notes, sections=sections
-    )
+    return environment.get_template(f"{name}.jinja").render(title=manifest["title"], notes=notes, sections=sections)

@@ -24,10 +24,7 @@ def write_studies(path: Path, folds: list[dict[str, Any]]) -> None:
         storage = JournalStorage(JournalFileBackend(str(journal)))
         for fold in folds:
             for stage, trials in groupby(fold.get("trials", ()), key=lambda trial: trial["stage"]):
-                name = (
-                    "{method}/{dataset}/{protocol}/seed {seed}/fold {fold}".format_map(fold)
-                    + f"/stage {stage}"
-                )
+                name = "{method}/{dataset}/{protocol}/seed {seed}/fold {fold}".format_map(fold) + f"/stage {stage}"
                 study = optuna.create_study(storage=storage, study_name=name, direction="maximize")
                 study.add_trials(map(_frozen, trials))
         write_atomically(path, journal.read_bytes())

@@ -60,21 +60,14 @@ def means_table(comparison: Comparison, folds: int) -> Table:
         )
 
     rows = [
-        [
-            results.method,
-            results.model,
-            progress(results),
-            *(cell(results, metric) for metric in METRIC_NAMES),
-        ]
+        [results.method, results.model, progress(results), *(cell(results, metric) for metric in METRIC_NAMES)]
         for results in comparison.methods
     ]
     caption = "Means over outer folds and seeds"
     caption += ", with 95% intervals corrected for overlapping folds." if comparison.has_folds else "."
     if len(comparison.whole) < len(comparison.methods):
         caption += " A method with a missing fold gets no mean."
-    return Table(
-        "Results", caption, ["method", "model", "folds", *METRIC_NAMES.values()], rows, text_columns=3
-    )
+    return Table("Results", caption, ["method", "model", "folds", *METRIC_NAMES.values()], rows, text_columns=3)
 
 
 def overall_table(comparisons: list[Comparison]) -> Table:
@@ -83,13 +76,7 @@ def overall_table(comparisons: list[Comparison]) -> Table:
         for results in comparison.methods:
             by_method.setdefault((comparison.protocol, results.method), []).append(results)
     rows = [
-        [
-            *key,
-            *(
-                f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING
-                for metric in METRIC_NAMES
-            ),
-        ]
+        [*key, *(f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING for metric in METRIC_NAMES)]
         for key, each in by_method.items()
         for whole in [all(one.is_whole for one in each)]
         if len(each) > 1
@@ -116,9 +103,7 @@ def _published(comparison: Comparison) -> Iterator[Table]:
             [row["method"], *(f"{row[metric]:.3f}" for metric in metrics), ours.get(row["method"], _NOTHING)]
             for row in work["figures"]
         ]
-        yield Table(
-            "Published", f"{work['source']}.", ["method", "precision", "recall", "F2", "F2 here"], rows
-        )
+        yield Table("Published", f"{work['source']}.", ["method", "precision", "recall", "F2", "F2 here"], rows)
 
 
 def _differences(comparison: Comparison, metric: str, folds: int) -> Table:
@@ -130,26 +115,18 @@ def _differences(comparison: Comparison, metric: str, folds: int) -> Table:
         rows.append([better.method, worse.method, f"{gain:+.3f}", relative])
     header, caption = ["method", "against", METRIC_NAMES[metric], "relative"], "Differences of the means."
     if comparison.has_folds:
-        differences = (
-            [a - b for a, b in zip(x.values(metric), y.values(metric), strict=True)] for x, y in pairs
-        )
+        differences = ([a - b for a, b in zip(x.values(metric), y.values(metric), strict=True)] for x, y in pairs)
         p_values = [paired_p_value(values, folds) for values in differences]
         for row, p_value, adjusted in zip(rows, p_values, holm(p_values), strict=True):
             row += [f"{p_value:.3f}", f"{adjusted:.3f}", "yes" if adjusted < _SIGNIFICANCE else "no"]
         header += ["p", "Holm p", "beyond noise"]
-        caption = (
-            "Corrected resampled t-test on paired folds, Holm-adjusted over this table, at the 5% level."
-        )
+        caption = "Corrected resampled t-test on paired folds, Holm-adjusted over this table, at the 5% level."
     return Table("Gains", caption, header, rows, text_columns=2)
 
 
 def _seeds(comparison: Comparison, metric: str) -> Table:
     rows = [
-        [
-            results.method,
-            str(seed),
-            *(f"{pick(results.values(metric, seed)):.3f}" for pick in (fmean, min, max)),
-        ]
+        [results.method, str(seed), *(f"{pick(results.values(metric, seed)):.3f}" for pick in (fmean, min, max))]
         for results in comparison.whole
         for seed in results.seed_means(metric)
     ]
@@ -158,10 +135,7 @@ def _seeds(comparison: Comparison, metric: str) -> Table:
 
 
 def _confusion(comparison: Comparison) -> Table:
-    rows = [
-        [results.method, *(f"{results.mean(count):.1f}" for count in _CONFUSION)]
-        for results in comparison.whole
-    ]
+    rows = [[results.method, *(f"{results.mean(count):.1f}" for count in _CONFUSION)] for results in comparison.whole]
     header = ["method", *(count.replace("_", " ") for count in _CONFUSION)]
     return Table("Confusion counts", "Pairs in one outer fold, on average.", header, rows)
 
@@ -169,8 +143,7 @@ def _confusion(comparison: Comparison) -> Table:
 def _settings(comparison: Comparison) -> Table:
     def spell(settings: dict[str, Any]) -> str:
         return ", ".join(
-            f"{name} {f'{value:g}' if isinstance(value, float) else value}"
-            for name, value in settings.items()
+            f"{name} {f'{value:g}' if isinstance(value, float) else value}" for name, value in settings.items()
         )
 
     rows = []
@@ -178,16 +151,9 @@ def _settings(comparison: Comparison) -> Table:
         chosen = Counter("; then ".join(map(spell, fold["settings"])) or "defaults" for fold in results.done)
         rows += [[results.method, settings, str(count)] for settings, count in chosen.most_common()]
     outcomes = Counter(
-        trial["outcome"]
-        for results in comparison.methods
-        for fold in results.done
-        for trial in fold["trials"]
+        trial["outcome"] for results in comparison.methods for fold in results.done for trial in fold["trials"]
     )
     trials = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()) or "none"
     return Table(
-        "Settings chosen",
-        f"Chosen on inner folds only. Trials: {trials}.",
-        ["method", "settings", "folds"],
-        rows,
-        2,
+        "Settings chosen", f"Chosen on inner folds only. Trials: {trials}.", ["method", "settings", "folds"], rows, 2
     )

@@ -13,7 +13,7 @@ search = [
 """
 
 # A method from another package, as users add one. Its `act` setting makes it misbehave.
-PLUGIN = '''
+PLUGIN = """
 import os
 import pathlib
 import time
@@ -61,7 +61,7 @@ class Overlap:
 
 def build(setup):
     return Overlap(dict(*setup.stages))
-'''
+"""
 
 
 @pytest.fixture

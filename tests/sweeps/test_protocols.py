@@ -19,7 +19,9 @@ def cells(pairs):
 @given(st.sampled_from(["pairs", "missing-links", "new-sources"]), st.integers(2, 6), st.integers(0, 99))
 def test_folds_keep_their_test_labels_out_of_reach(protocol, count, seed):
     folds = [make_fold(protocol, EXAMPLE, [], count, index, seed) for index in range(count)]
-    assert sorted(link for fold in folds for link in cells(fold.outer.truth.links)) == sorted(cells(EXAMPLE.labels.links))
+    assert sorted(link for fold in folds for link in cells(fold.outer.truth.links)) == sorted(
+        cells(EXAMPLE.labels.links)
+    )
     for fold in folds:
         given_pairs, tested = fold.outer.task.labels, cells(fold.outer.truth.pairs)
         assert not cells(given_pairs.pairs) & tested
@@ -46,10 +48,15 @@ def test_a_single_runs_fold_is_the_sweeps():
 
 def test_cross_project_holds_out_whatever_shares_text(write_project):
     def dataset(name, topic):
-        texts = {side: f"id,text\n{side[0].upper()}1,{topic} {side} one\n{side[0].upper()}2,{topic} {side} two\n" for side in ("sources", "targets")}
+        texts = {
+            side: f"id,text\n{side[0].upper()}1,{topic} {side} one\n{side[0].upper()}2,{topic} {side} two\n"
+            for side in ("sources", "targets")
+        }
         return Dataset(name, load_project(str(write_project(name, **texts))))
 
-    datasets = pump, twin, train, plane = [dataset(*pair) for pair in zip("abcd", ("pump", "PUMP", "train", "plane"), strict=True)]
+    datasets = pump, twin, train, plane = [
+        dataset(*pair) for pair in zip("abcd", ("pump", "PUMP", "train", "plane"), strict=True)
+    ]
     fold = make_fold("cross-project", pump, datasets, 4, 0, 0)
     assert not len(fold.outer.task.labels)
     assert [other.texts for other in fold.outer.task.others] == [train.project.texts, plane.project.texts]

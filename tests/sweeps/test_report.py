@@ -60,7 +60,9 @@ def test_one_missing_fold_withholds_the_mean(reference, tracefit, tmp_path):
 
 def test_the_page_renders_alone_and_names_stay_text(plugin, write_config, tracefit, require, tmp_path):
     name = "=<script>a_b&$x$|"
-    methods = f"[[methods]]\nname = '{name}'\nmethod = 'overlap'\n[[methods]]\nname = 'overlap'\nsearch = [{{ cut = 0.3 }}]"
+    methods = (
+        f"[[methods]]\nname = '{name}'\nmethod = 'overlap'\n[[methods]]\nname = 'overlap'\nsearch = [{{ cut = 0.3 }}]"
+    )
     folder = tmp_path / "out"
     tracefit("sweep", "run", write_config("", methods, 'datasets = ["example"]\n'), "--output", folder)
     assert f"\n'{name}," in (folder / "results.csv").read_text()

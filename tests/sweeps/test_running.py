@@ -88,7 +88,9 @@ def test_failures_are_recorded_and_never_averaged(plugin, write_config, tracefit
     assert "2 out of memory, 2 diverged, 2 complete" in (folder / "report.md").read_text()
     status = tracefit("sweep", "status", config, "--output", folder).stdout.splitlines()
     assert status[-1] == "2 done, 0 running, 6 failed, 0 pending"
-    for line, reason in zip(status[2:8:2], ("KeyError: 'a bug'", "Stopped or killed", "No trial of stage 1"), strict=True):
+    for line, reason in zip(
+        status[2:8:2], ("KeyError: 'a bug'", "Stopped or killed", "No trial of stage 1"), strict=True
+    ):
         assert reason in line
     assert "Traceback" in next((folder / "logs").glob("buggy*")).read_text()
 
@@ -161,12 +163,16 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(plugin, write_config, comma
         cp -a disk/out/folds before && mount -o remount,size=9m disk
         "$0" sweep run "$1" --output disk/out && cp -a disk/out/folds after
     """
-    subprocess.run([*namespace, "sh", "-c", script, command, write_config("", overlap(), EXAMPLE)], cwd=tmp_path, check=True)
+    subprocess.run(
+        [*namespace, "sh", "-c", script, command, write_config("", overlap(), EXAMPLE)], cwd=tmp_path, check=True
+    )
     message = (tmp_path / "full.txt").read_text()
     assert (tmp_path / "code").read_text() == "2\n"
     assert "the disk is full" in message.splitlines()[-1]
     assert "Traceback" not in message
-    before, after = ({path.name: path.stat().st_mtime_ns for path in (tmp_path / name).iterdir()} for name in ("before", "after"))
+    before, after = (
+        {path.name: path.stat().st_mtime_ns for path in (tmp_path / name).iterdir()} for name in ("before", "after")
+    )
     assert 0 < len(before) < len(after) == 4
     assert before.items() <= after.items()
 
@@ -199,14 +205,18 @@ def test_each_worker_gets_its_own_gpus(write_config):
         ('protocols = ["cross-project"]', 'name = "standard"', (), "shares no text with example"),
     ],
 )
-def test_a_bad_config_is_refused_before_anything_runs(write_config, refused, tmp_path, settings, methods, options, message):
+def test_a_bad_config_is_refused_before_anything_runs(
+    write_config, refused, tmp_path, settings, methods, options, message
+):
     config = write_config(settings, f"[[methods]]\n{methods}")
     assert message in refused("sweep", "run", config, *options, "--output", tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
 def test_the_smoke_config_runs_with_overrides(tracefit, results, tmp_path):
-    run = tracefit("sweep", "run", "smoke", "--seeds", "5", "--methods", "linear-probe,half-frozen", "--output", tmp_path)
+    run = tracefit(
+        "sweep", "run", "smoke", "--seeds", "5", "--methods", "linear-probe,half-frozen", "--output", tmp_path
+    )
     assert "8 units, 8 to do: at most 32 fits (104 without sharing)" in run.stderr
     assert "mean nothing" in run.stdout
     assert {(row["method"], row["seed"]) for row in results(tmp_path)} == {("half-frozen", "5"), ("linear-probe", "5")}

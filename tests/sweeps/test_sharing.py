@@ -39,7 +39,9 @@ def test_flipping_the_test_labels_changes_no_choice_and_no_score(write_config, t
     labels, outcomes = unit.dataset.labels, []
     parts = assign_parts(protocol, labels, 3, seed=0)
     for name, flip in (("true", False), ("flipped", parts <= 0)):
-        fold = fold_from_parts(protocol, unit.dataset.project.texts, Labels(labels.pairs, labels.is_link ^ flip), parts, 0, 0)
+        fold = fold_from_parts(
+            protocol, unit.dataset.project.texts, Labels(labels.pairs, labels.is_link ^ flip), parts, 0, 0
+        )
         outcomes.append(solve(unit, fold, fits_in(unit, tmp_path / name)))
     true, flipped = outcomes
     assert len({trial["values"][0] for trial in true.record["trials"]}) > 1
@@ -62,7 +64,9 @@ def test_sharing_changes_no_score_and_trains_nothing_twice(write_config, tmp_pat
     winner = outcomes[-1].record["settings"][0]
     methods = [unit.build([point]).first_stages(1) for point in unit.method.space(0).grid()]
     methods += [unit.build([winner, point]) for point in unit.method.space(1).grid()]
-    cases = [(method, fold.inner[0]) for method in methods] + [(unit.build(outcomes[-1].record["settings"]), fold.outer)]
+    cases = [(method, fold.inner[0]) for method in methods] + [
+        (unit.build(outcomes[-1].record["settings"]), fold.outer)
+    ]
     for method, split in cases:
         shared_cache.cache_clear()
         alone = method.fit(split.task)(split.truth.pairs)

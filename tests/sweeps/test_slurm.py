@@ -53,13 +53,20 @@ def cluster(require, loopback_only, tmp_path_factory):
     (state / "munge.key").write_bytes(os.urandom(64))
     (state / "munge.key").chmod(0o600)
     (state / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
-    munge_files = [f"--{name}={state}/munge.{name.removesuffix('-file')}" for name in ("socket", "key-file", "pid-file", "seed-file", "log-file")]
+    munge_files = [
+        f"--{name}={state}/munge.{name.removesuffix('-file')}"
+        for name in ("socket", "key-file", "pid-file", "seed-file", "log-file")
+    ]
     setup = f'ip link set lo up && ip addr add 127.0.0.2/8 dev lo && mount --bind {state}/hosts /etc/hosts && exec "$@"'
-    daemons = [subprocess.Popen(["unshare", "--net", "--mount", "sh", "-c", setup, "sh", "munged", "-F", "-f", *munge_files])]
+    daemons = [
+        subprocess.Popen(["unshare", "--net", "--mount", "sh", "-c", setup, "sh", "munged", "-F", "-f", *munge_files])
+    ]
     inside = ["nsenter", f"--target={daemons[0].pid}", "--net", "--mount", "env", f"SLURM_CONF={state}/slurm.conf"]
 
     def run(*command):
-        return subprocess.run([*inside, *map(str, command)], check=True, stdout=subprocess.PIPE, text=True, timeout=300).stdout
+        return subprocess.run(
+            [*inside, *map(str, command)], check=True, stdout=subprocess.PIPE, text=True, timeout=300
+        ).stdout
 
     try:
         wait_for((state / "munge.socket").exists, 20)
@@ -78,7 +85,9 @@ def test_an_array_with_a_requeue_and_a_cancelled_task_equals_a_local_run(
     cluster, reference, write_config, command, results, scores, tmp_path
 ):
     folder = tmp_path / "it's a $weep"
-    slurm = f'[slurm]\npartition = "main"\ntime = "10:00"\nmax_array_size = 3\nsetup = "echo ready >> {tmp_path}/setup"\n'
+    slurm = (
+        f'[slurm]\npartition = "main"\ntime = "10:00"\nmax_array_size = 3\nsetup = "echo ready >> {tmp_path}/setup"\n'
+    )
     submit = [command, "sweep", "submit", write_config(slurm), "--output", folder]
     cluster(*submit)
     jobs = cluster("squeue", "-h", "--array", "--name=tracefit-sweep", "--sort=i", "-o", "%i").split()
@@ -117,7 +126,9 @@ def test_one_fit_spans_two_nodes(cluster, root, tmp_path):
 
 def test_a_dry_run_of_more_than_a_thousand_units(plugin, write_config, tracefit, tmp_path):
     slurm = '[slurm]\naccount = "a; rm -rf b"\ngpus = 2\nconcurrency = 8\n'
-    config = write_config(f"seeds = {list(range(260))}\n{slurm}", '[[methods]]\nname = "overlap"', 'datasets = ["example"]\n')
+    config = write_config(
+        f"seeds = {list(range(260))}\n{slurm}", '[[methods]]\nname = "overlap"', 'datasets = ["example"]\n'
+    )
     printed = tracefit("sweep", "submit", config, "--output", tmp_path / "out", "--dry-run").stdout
     first, second, report = map(shlex.split, printed.splitlines())
     assert {"--array=0-999%8", "TRACEFIT_OFFSET=0", "--gres=gpu:2", "--account=a; rm -rf b"} <= set(first)

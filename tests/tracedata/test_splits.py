@@ -17,7 +17,7 @@ def test_parts_differ_by_at_most_one_item_of_each_kind(count, extra_links, non_l
 
 def test_a_seed_means_one_split_for_good():
     is_link = np.arange(10) < 4
-    assert stratified_parts(is_link, 2, seed=0).tolist() == [0, 1, 0, 1, 1, 1, 1, 0, 0, 0]
+    assert stratified_parts(is_link, 2, seed=0).tolist() == [1, 1, 0, 0, 1, 1, 1, 0, 0, 0]
     assert stratified_parts(is_link, 2, seed=1).tolist() != stratified_parts(is_link, 2, seed=0).tolist()
 
 

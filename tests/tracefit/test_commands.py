@@ -54,7 +54,9 @@ def test_suggest_refuses_mistakes(refused, model, write_project, tmp_path):
 
     folder, output = write_project(), tmp_path / "out.csv"
     assert "input files" in refused("suggest", folder, "--model", model, "-o", folder / "links.csv")
-    assert "not a trained link classifier" in refused("suggest", folder, "--model", find_encoder("tiny-random").folder, "-o", output)
+    assert "not a trained link classifier" in refused(
+        "suggest", folder, "--model", find_encoder("tiny-random").folder, "-o", output
+    )
     assert "is not a project" in refused("suggest", tmp_path / "nowhere", "--model", model, "-o", output)
     assert "no config.json" in refused("suggest", folder, "--model", folder, "-o", output)
     assert not output.exists()

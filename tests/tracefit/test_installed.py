@@ -8,7 +8,9 @@ def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_
     subprocess.run([sys.executable, "-m", "pip", *install, root], check=True)
     (work := tmp_path / "work").mkdir()
     (work / "train.py").write_text("raise SystemExit('the wrong train')")
-    (work / "probe.toml").write_text('datasets = ["example"]\nmodel = "tiny-random"\nfolds = 2\nmethods = [{ name = "linear-probe" }]')
+    (work / "probe.toml").write_text(
+        'datasets = ["example"]\nmodel = "tiny-random"\nfolds = 2\nmethods = [{ name = "linear-probe" }]'
+    )
 
     def run(line):
         environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}

@@ -46,10 +46,7 @@ def encoder(tmp_path_factory):
     def make(family="bert", dropout=False):
         tokenizer = transformers.AutoTokenizer.from_pretrained(find_encoder("tiny-random").folder)
         if family not in ("bert", "electra", "albert"):
-            tokenizer.init_kwargs["model_input_names"] = tokenizer.model_input_names = [
-                "input_ids",
-                "attention_mask",
-            ]
+            tokenizer.init_kwargs["model_input_names"] = tokenizer.model_input_names = ["input_ids", "attention_mask"]
         # Wide initial weights make attention far from uniform, so that a mistake in it shows.
         config = transformers.AutoConfig.for_model(
             family, vocab_size=len(tokenizer), initializer_range=0.2, **_CONFIGS[family]

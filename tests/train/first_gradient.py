@@ -17,9 +17,7 @@ def first_gradient(files, recipe, texts, labels, execution, stage=0):
     class Capture(TrainerCallback):
         def on_pre_optimizer_step(self, args, state, control, **kwargs):
             weights = fitting.model.named_parameters()
-            gradient.update(
-                {name: weight.grad.clone() for name, weight in weights if weight.grad is not None}
-            )
+            gradient.update({name: weight.grad.clone() for name, weight in weights if weight.grad is not None})
             control.should_training_stop = True
 
     with tempfile.TemporaryDirectory() as folder:

@@ -27,14 +27,9 @@ def assert_equals_stock(result, files, recipe, texts, labels, stage_index=0):
     stage, model = recipe.stages[stage_index], load_for_training(files, 0)
     assert len(rows) == 32
     pairs, targets = labels.pairs[rows], torch.tensor(labels.is_link[rows]).long()
-    sides = (
-        [texts.sources[source] for source in pairs[:, 0]],
-        [texts.targets[target] for target in pairs[:, 1]],
-    )
+    sides = ([texts.sources[source] for source in pairs[:, 0]], [texts.targets[target] for target in pairs[:, 1]])
     tokenizer = AutoTokenizer.from_pretrained(files.folder)
-    inputs = tokenizer(
-        *sides, truncation=True, max_length=recipe.max_length, padding=True, return_tensors="pt"
-    )
+    inputs = tokenizer(*sides, truncation=True, max_length=recipe.max_length, padding=True, return_tensors="pt")
     weights = torch.tensor([32 / (2 * 27), 32 / (2 * 5)]) if stage.loss == "weighted" else None
     functional.cross_entropy(model(**inputs).logits, targets, weights).backward()
     expected = {name: weight.grad for name, weight in stage_parameters(model, stage).items()}
@@ -52,12 +47,7 @@ def test_each_family_in_each_stage(encoder, example, batch, family):
 
 @pytest.mark.parametrize(
     "execution",
-    [
-        Execution(accumulate=4),
-        Execution(accumulate=5),
-        Execution(fast_path=False, accumulate=3),
-        Execution(cache_gb=0),
-    ],
+    [Execution(accumulate=4), Execution(accumulate=5), Execution(fast_path=False, accumulate=3), Execution(cache_gb=0)],
     ids=["even passes", "uneven passes", "slow path", "no cache"],
 )
 def test_accumulation_and_the_slow_path(encoder, example, batch, execution):
@@ -78,9 +68,7 @@ def test_the_attention_that_dropout_uses(encoder, example, batch, family):
     files = encoder(family)
     config = files.folder / "config.json"
     config.write_text(
-        config.read_text().replace(
-            '"attention_probs_dropout_prob": 0.0', '"attention_probs_dropout_prob": 1e-12'
-        )
+        config.read_text().replace('"attention_probs_dropout_prob": 0.0', '"attention_probs_dropout_prob": 1e-12')
     )
     assert "1e-12," in config.read_text().split("attention_probs_dropout_prob")[1][:12]
     case = (files, load_recipe("standard", max_length=40), example.texts, batch)
@@ -96,12 +84,8 @@ def test_two_cpu_ranks(encoder, example, batch, tmp_path, loopback_only):
     ]
     (job := tmp_path / "job").write_bytes(pickle.dumps(jobs))
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
-    subprocess.run(
-        [*loopback_only, *launch, "--main_process_ip=127.0.0.1", SCRIPT, job], check=True, timeout=200
-    )
+    subprocess.run([*loopback_only, *launch, "--main_process_ip=127.0.0.1", SCRIPT, job], check=True, timeout=200)
     for rank in (0, 1):
-        for arguments, result in zip(
-            jobs, pickle.loads(job.with_suffix(f".{rank}").read_bytes()), strict=True
-        ):
+        for arguments, result in zip(jobs, pickle.loads(job.with_suffix(f".{rank}").read_bytes()), strict=True):
             assert (result[2].rank, result[2].processes) == (rank, 2)
             assert_equals_stock(result, *arguments[:4], arguments[5])

@@ -55,15 +55,28 @@ class Hub(BaseHTTPRequestHandler):
     def handle_repository(self, name, repo, action, body, address):
         files = repo["files"]
         if action.startswith("preupload/"):
-            modes = {file["path"]: "lfs" if "safetensors" in file["path"] else "regular" for file in json.loads(body)["files"]}
-            return self.answer({"files": [{"path": path, "uploadMode": mode, "shouldIgnore": False} for path, mode in modes.items()]})
+            modes = {
+                file["path"]: "lfs" if "safetensors" in file["path"] else "regular"
+                for file in json.loads(body)["files"]
+            }
+            return self.answer(
+                {"files": [{"path": path, "uploadMode": mode, "shouldIgnore": False} for path, mode in modes.items()]}
+            )
         if action == "info/lfs/objects/batch":
             objects = json.loads(body)["objects"]
-            return self.answer({"objects": [{**item, "actions": {"upload": {"href": f"{address}/blobs/{item['oid']}"}}} for item in objects]})
+            return self.answer(
+                {
+                    "objects": [
+                        {**item, "actions": {"upload": {"href": f"{address}/blobs/{item['oid']}"}}} for item in objects
+                    ]
+                }
+            )
         if action.startswith("commit/"):
             for line in map(json.loads, body.splitlines()[1:]):
                 item = line["value"]
-                files[item["path"]] = self.server.blobs[item["oid"]] if "oid" in item else base64.b64decode(item["content"])
+                files[item["path"]] = (
+                    self.server.blobs[item["oid"]] if "oid" in item else base64.b64decode(item["content"])
+                )
             return self.answer({"commitUrl": f"{address}/{name}/commit/{COMMIT}", "commitOid": COMMIT})
         if action.startswith("resolve/"):
             content = files.get(action.split("/", 2)[2])
@@ -71,8 +84,15 @@ class Hub(BaseHTTPRequestHandler):
                 return self.answer(status=404, X_Error_Code="EntryNotFound", X_Repo_Commit=COMMIT)
             return self.answer(content, ETag=f'"{hashlib.sha1(content).hexdigest()}"', X_Repo_Commit=COMMIT)
         if action.startswith("tree/"):
-            return self.answer([{"type": "file", "path": path, "size": len(data), "oid": hashlib.sha1(data).hexdigest()} for path, data in files.items()])
-        return self.answer({"id": name, "sha": COMMIT, "private": repo["private"], "siblings": [{"rfilename": path} for path in files]})
+            return self.answer(
+                [
+                    {"type": "file", "path": path, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+                    for path, data in files.items()
+                ]
+            )
+        return self.answer(
+            {"id": name, "sha": COMMIT, "private": repo["private"], "siblings": [{"rfilename": path} for path in files]}
+        )
 
     do_GET = do_HEAD = do_POST = do_PUT = handle_any  # noqa: N815
 
@@ -81,7 +101,11 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path, command):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.repos, server.blobs, server.received = {}, {}, []
-        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": "dummy", "HF_HUB_DISABLE_XET": "1"}
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_TOKEN": "dummy",
+            "HF_HUB_DISABLE_XET": "1",
+        }
 
         def run(*arguments, expect=0, **changes):
             environment = {**os.environ, **settings, "HF_HOME": str(tmp_path / "hf"), **changes}
@@ -104,7 +128,9 @@ def secret_run(tmp_path_factory, tracefit, root):
     for name in ("config.json", "tokenizer_config.json"):
         inherited = {"origin": str(base), "history": [{"from": r"D:\skunkworks\base"}], "data_dir": "skunkworks"}
         (base / name).write_text(json.dumps({**json.loads((base / name).read_text()), **inherited}))
-    (folder / "mine.toml").write_text(f'model = "{base}"\nmax_length = 24\n[[stages]]\nlearning_rate = 0.01\nepochs = 1')
+    (folder / "mine.toml").write_text(
+        f'model = "{base}"\nmax_length = 24\n[[stages]]\nlearning_rate = 0.01\nepochs = 1'
+    )
     arguments = ["train", "--data", folder / "skunkworks-data", "--recipe", folder / "mine.toml", "--fold", "1/2"]
     tracefit(*arguments, "--output", folder / "run")
     return [*arguments, "--output", folder / "run"], folder / "run"
@@ -116,7 +142,14 @@ def test_a_push_is_private_leaks_nothing_and_reloads_by_name(hub, secret_run, tr
     hub.run(*arguments, "--push-to-hub", "team/links")
     repo = hub.repos["team/links"]
     assert repo["private"]
-    assert set(repo["files"]) == {"model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json", "recipe.toml", "README.md"}
+    assert set(repo["files"]) == {
+        "model.safetensors",
+        "config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "recipe.toml",
+        "README.md",
+    }
     sent = b"".join([*repo["files"].values(), *hub.received])
     assert b"skunkworks" in (folder / "config.json").read_bytes()
     for secret in ("skunkworks", str(folder.parent.parent), "SYS-0", *example.texts.sources, *example.texts.targets):

@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 
 from tracedata.lookup import load_project
 from tracedata.pairs import Texts
-from train.dropout import BulkDropout
+from train.cpu_layers import BulkDropout, use_cpu_layers
 from train.frozen_cache import FrozenCache
 from train.losses import class_weights
 from train.pair_tokens import PairTokens
@@ -51,7 +51,9 @@ def test_a_shuffled_epoch_has_whole_batches_and_no_repeat(size, seed):
 
 @given(st.sampled_from(["shuffled", "balanced"]), st.integers(1, 5), st.integers(1, 4), st.integers(0, 99))
 def test_a_step_sees_the_same_examples_however_it_is_split(kind, processes, passes, seed):
-    ranks = [list(sampler(kind, 9, 130, seed, passes=passes, rank=rank, processes=processes)) for rank in range(processes)]
+    ranks = [
+        list(sampler(kind, 9, 130, seed, passes=passes, rank=rank, processes=processes)) for rank in range(processes)
+    ]
     for step, batch in enumerate(sampler(kind, 9, 130, seed)):
         pieces = [piece for pieces in ranks for piece in pieces[step * passes : (step + 1) * passes]]
         assert sorted(row for piece in pieces for row in piece) == sorted(batch)
@@ -80,6 +82,20 @@ def test_bulk_dropout_drops_its_share_and_keeps_the_mean():
     assert torch.equal(dropout.eval()(ones), ones)
 
 
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_large_linear_layer_gives_torchs_own_output_and_gradients(bias):
+    torch.manual_seed(0)
+    layer, tokens, slope = torch.nn.Linear(384, 500, bias), torch.randn(301, 384), torch.randn(301, 500)
+
+    def output_and_gradients():
+        output = layer(tokens.requires_grad_())
+        return output, *torch.autograd.grad(output, [tokens, *layer.parameters()], slope)
+
+    stock = output_and_gradients()
+    use_cpu_layers(layer)
+    torch.testing.assert_close(output_and_gradients(), stock, atol=1e-4, rtol=0)
+
+
 def test_the_cache_keeps_to_its_budget_and_to_the_shelf_in_use():
     cache, output = FrozenCache(budget_gb=250e-9), torch.zeros(25)
     for shelf in ("old", "new"):
@@ -96,6 +112,9 @@ def test_the_two_stages_tile_any_depth(depth):
     assert [*bottom, *top] == list(range(depth))
 
 
-@pytest.mark.parametrize(("layers", "indices"), [("top 1/3", range(8, 12)), ("top 1/2", range(6, 12)), ("9-12", range(8, 12)), ("1", range(1))])
+@pytest.mark.parametrize(
+    ("layers", "indices"),
+    [("top 1/3", range(8, 12)), ("top 1/2", range(6, 12)), ("9-12", range(8, 12)), ("1", range(1))],
+)
 def test_layers_count_from_one(layers, indices):
     assert Stage(layers=layers, learning_rate=1, epochs=1).layer_indices(12) == indices

@@ -46,7 +46,10 @@ def kill_when(command, folder, pattern):
 
 
 def test_plain_transformers_gives_the_same_scores(unbroken, example):
-    model, tokenizer = AutoModelForSequenceClassification.from_pretrained(unbroken), AutoTokenizer.from_pretrained(unbroken)
+    model, tokenizer = (
+        AutoModelForSequenceClassification.from_pretrained(unbroken),
+        AutoTokenizer.from_pretrained(unbroken),
+    )
     scored = rows(unbroken / "scores.csv")
     sources = [example.sources.texts[example.sources.positions[row["source_id"]]] for row in scored]
     targets = [example.targets.texts[example.targets.positions[row["target_id"]]] for row in scored]
@@ -96,13 +99,18 @@ def test_two_ranks_resume_and_match_one_process(encoder, root, tracefit, tmp_pat
     resumed = subprocess.run(launch, check=True, capture_output=True, text=True, timeout=200)
     assert resumed.stderr.count("Resuming from") == 1
     assert json.loads((tmp_path / "two" / "run.json").read_text())["processes"] == 2
-    one, two = ({(r["source_id"], r["target_id"]): float(r["score"]) for r in rows(tmp_path / n / "scores.csv")} for n in ("one", "two"))
+    one, two = (
+        {(r["source_id"], r["target_id"]): float(r["score"]) for r in rows(tmp_path / n / "scores.csv")}
+        for n in ("one", "two")
+    )
     assert two == pytest.approx(one, abs=1e-5)
 
 
 def test_mixed_precision_stays_close(unbroken, command, tmp_path):
     subprocess.run([command, "train", *RUN, "--precision", "bf16", "--output", tmp_path], check=True)
-    ours, exact = ([float(r["value"]) for r in rows(f / "curves.csv") if r["name"] == "loss"] for f in (tmp_path, unbroken))
+    ours, exact = (
+        [float(r["value"]) for r in rows(f / "curves.csv") if r["name"] == "loss"] for f in (tmp_path, unbroken)
+    )
     assert ours != exact
     assert ours == pytest.approx(exact, abs=0.02)
 

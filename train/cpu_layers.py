@@ -1,0 +1,65 @@
+"""Stand-ins for two of torch's layers that are slow on a CPU. They hold the same weights under the same names."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+_LEVELS = 2**16  # the dropout rate is rounded to a multiple of 1 / _LEVELS
+_HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_MULTIPLICATIONS_WORTH_A_KERNEL = 2**25  # oneDNN compiles one for each new shape
+
+
+class BulkDropout(nn.Dropout):
+    """Draws its mask as raw 16-bit numbers. Torch draws one number at a time: a sixth of a MiniLM step."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        dropped = round(self.p * _LEVELS)
+        if not (self.training and input.is_cpu and 0 < dropped < _LEVELS):
+            return super().forward(input)
+        generator = np.random.SFC64(int(torch.randint(2**62, ())))
+        numbers = generator.random_raw(input.numel() // 4 + 1).view(np.uint16)[: input.numel()]
+        kept = torch.from_numpy((numbers >= dropped).view(np.uint8)).view(input.shape)
+        return input * kept.to(input.dtype).mul_(_LEVELS / (_LEVELS - dropped))
+
+
+class WideLinear(nn.Linear):
+    """Multiplies through oneDNN. Torch's default, MKL, leaves AVX-512 unused on AMD and takes twice as long."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        large = input.ndim == 2 and len(input) * self.weight.numel() >= _MULTIPLICATIONS_WORTH_A_KERNEL
+        if not (large and input.is_cpu) or torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        output: Tensor = _Product.apply(input, self.weight, self.bias)
+        return output
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(input, weight)
+        return _linear(input, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (gradient,), (input, weight) = gradients, ctx.saved_tensors
+        for_input, for_weight, for_bias = ctx.needs_input_grad
+        return (
+            _linear(gradient, weight.t()) if for_input else None,
+            _linear(gradient.t(), input.t()) if for_weight else None,
+            gradient.sum(dim=0) if for_bias else None,
+        )
+
+
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return output
+
+
+def use_cpu_layers(model: nn.Module) -> None:
+    for module in model.modules():
+        if type(module) is nn.Dropout:
+            module.__class__ = BulkDropout
+        elif type(module) is nn.Linear and _HAS_WIDE_KERNELS:
+            module.__class__ = WideLinear
