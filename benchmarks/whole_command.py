@@ -59,9 +59,9 @@ def main() -> None:
     ours = timed([sys.executable, "-m", "tracefit", "train", *shared, "--fold", "1/4", "--output"])
     stock = timed([sys.executable, __file__, *shared, "--stock-output"])
     print(f"{options.model}, {options.data}, {options.max_length} tokens")
-    print(
-        f"stock {stock[0]:.0f} s, {stock[1]:.1f} GB; tracefit {ours[0]:.0f} s, {ours[1]:.1f} GB; {stock[0] / ours[0]:.2f}×"
-    )
+    for name, (seconds, peak) in (("stock", stock), ("tracefit", ours)):
+        print(f"{name}: {seconds:.0f} s, {peak:.1f} GB")
+    print(f"{stock[0] / ours[0]:.2f}×")
 
 
 if __name__ == "__main__":

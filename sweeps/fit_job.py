@@ -85,12 +85,15 @@ def _scores(scorer: Scorer, pairs: Pairs) -> Scores:
 
 
 def _main(job: Path) -> None:
+    from train.hardware import leave_process_group
+
     rank = os.environ["RANK"]
     try:
         pickle.loads(job.read_bytes()).run(writes=rank == "0")
     except (MemoryError, OSError, UserError) as error:
         job.with_name(f"error-{rank}").write_bytes(pickle.dumps(error))
         raise
+    leave_process_group()
 
 
 if __name__ == "__main__":

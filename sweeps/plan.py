@@ -45,9 +45,15 @@ class Unit:
         return "_".join(re.sub(r"[^A-Za-z0-9]+", "-", word)[:40].strip("-") for word in words)
 
     def describe(self) -> dict[str, str | int]:
-        model = self.sweep.model_names[self.method.name]
-        place = {"dataset": self.dataset.name, "protocol": self.protocol, "seed": self.seed, "fold": self.fold}
-        return {"name": self.name, "method": self.method.name, "model": model, **place}
+        return {
+            "name": self.name,
+            "method": self.method.name,
+            "model": self.sweep.model_names[self.method.name],
+            "dataset": self.dataset.name,
+            "protocol": self.protocol,
+            "seed": self.seed,
+            "fold": self.fold,
+        }
 
     def make_fold(self) -> Fold:
         sweep = self.sweep

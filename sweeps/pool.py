@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from filelock import Timeout
+from tqdm import tqdm
 
 from sweeps.config import SweepConfig
 from sweeps.folder import SweepFolder
@@ -119,6 +120,7 @@ def _start(config: SweepConfig, folder: SweepFolder, environment: dict[str, str]
 
 def _serve(config: SweepConfig, folder: SweepFolder, environment: dict[str, str], pipe: Connection) -> None:
     os.environ.update(environment)  # before torch reads it
+    tqdm.set_lock(threading.RLock())  # its own is a system semaphore, which a killed worker would leak
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     from sweeps.worker import work_on

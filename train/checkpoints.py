@@ -29,12 +29,8 @@ class TimedCheckpoints(TrainerCallback):
     """Saves by the clock, since a step takes ten seconds on one machine and a twentieth of one on another."""
 
     def __init__(self, folder: Path, seconds: float, steps_per_epoch: int, hardware: Hardware) -> None:
-        self._folder, self._seconds, self._steps_per_epoch, self._hardware = (
-            folder,
-            seconds,
-            steps_per_epoch,
-            hardware,
-        )
+        self._folder, self._seconds = folder, seconds
+        self._steps_per_epoch, self._hardware = steps_per_epoch, hardware
         self._last_saved = time.monotonic()
 
     def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:

@@ -31,7 +31,7 @@ class WideLinear(nn.Linear):
         large = input.ndim == 2 and len(input) * self.weight.numel() >= _MULTIPLICATIONS_WORTH_A_KERNEL
         if not (large and input.is_cpu) or torch.is_autocast_enabled("cpu"):
             return super().forward(input)
-        output: Tensor = _Product.apply(input, self.weight, self.bias)
+        output: Tensor = _Product.apply(input, self.weight, self.bias)  # type: ignore[no-untyped-call]
         return output
 
 

@@ -41,7 +41,8 @@ def load_trained(files: ModelFiles) -> PreTrainedModel:
     model, untrained = _load(files)
     if untrained or model.config.num_labels != len(LABELS):
         raise UserError(f"{files.name} is not a trained link classifier. Make one with `tracefit train`.")
-    return model.eval()
+    model.eval()
+    return model
 
 
 def longest_input(model: PreTrainedModel) -> int:

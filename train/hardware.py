@@ -48,6 +48,13 @@ def find_hardware(execution: Execution) -> Hardware:
     return Hardware(state.device, _precision(execution, state.device), state.process_index, state.num_processes)
 
 
+def leave_process_group() -> None:
+    """Call last. A process that exits while its group's threads are still at work aborts, and fails the job."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        PartialState().wait_for_everyone()
+        PartialState().destroy_process_group()
+
+
 def use_threads(threads: int | None) -> None:
     """`accelerate launch` expects a GPU and grants one thread, which would leave a CPU's other cores idle."""
     if threads is None and "ACCELERATE_MIXED_PRECISION" in os.environ and torch.get_num_threads() == 1:

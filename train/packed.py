@@ -85,7 +85,7 @@ class Packing:
         return padded[:, : self.mask.shape[1]].flatten(0, 1).index_select(0, self._places)
 
     def pad(self, packed: Tensor) -> Tensor:
-        padded = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy(0, self._places, packed)
+        padded: Tensor = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy(0, self._places, packed)
         return padded.unflatten(0, self.mask.shape)
 
 

@@ -21,6 +21,7 @@ from tracerank.scored import ScoredPairs, write_scored_pairs
 from train.checkpoints import TimedCheckpoints, latest_checkpoint, remove_checkpoints
 from train.encoders import restore_trained_weights, trained_weights
 from train.fitting import AfterEachEpoch, Fitting, out_of_memory_as_memory_error
+from train.hardware import leave_process_group
 from train.link_metric import link_metrics
 from train.options import Execution
 from train.plan import RunPlan
@@ -55,7 +56,7 @@ class TrainingRun:
                 self._held_out_scores = self._fitting.score(self._plan.held_out.pairs, show_progress=True)
             if self._hardware.is_main:
                 self._write_result()
-        self._hardware.from_main(None)
+        leave_process_group()
 
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:

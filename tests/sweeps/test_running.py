@@ -108,7 +108,8 @@ def test_status_shows_a_running_unit(plugin, write_config, tracefit, command, tm
 
 
 def test_tpe_searches_a_range_and_prunes(plugin, write_config, tracefit, tmp_path):
-    method = '[[methods]]\nname = "overlap"\nsampler = "tpe"\ntrials = 15\nprune = true\nsearch = [{ cut = { low = 0.0, high = 1.0 } }]'
+    method = '[[methods]]\nname = "overlap"\nsampler = "tpe"\ntrials = 15\nprune = true\n'
+    method += "search = [{ cut = { low = 0.0, high = 0.3 } }]"
     protocols = 'protocols = ["pairs", "missing-links", "new-sources"]'
     tracefit("sweep", "run", write_config(protocols, method, EXAMPLE), "--output", tmp_path / "out")
     records = [json.loads(path.read_text()) for path in (tmp_path / "out" / "folds").iterdir()]
@@ -158,7 +159,7 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(plugin, write_config, comma
     namespace = ["unshare", "--map-root-user", "--mount"]
     require(shutil.which("unshare") and subprocess.run([*namespace, "true"]).returncode == 0, "a mount namespace")
     script = """
-        mkdir disk && mount -t tmpfs -o size=150k tmpfs disk
+        mkdir disk && mount -t tmpfs -o size=90k tmpfs disk
         "$0" sweep run "$1" --output disk/out 2> full.txt; echo $? > code
         cp -a disk/out/folds before && mount -o remount,size=9m disk
         "$0" sweep run "$1" --output disk/out && cp -a disk/out/folds after

@@ -102,7 +102,8 @@ def test_the_coest_forms(tmp_path):
     files = {
         "inline.xml": collection(("S1", "Don\x92t stop.")),
         "external.xml": collection(("S1", r"high\S1.txt"), info=EXTERNAL),
-        "titles.xml": "<artifacts><artifact><art_id>S1</art_id><art_title>Don’t stop.</art_title></artifact></artifacts>",
+        "titles.xml": "<artifacts><artifact><art_id>S1</art_id>"
+        "<art_title>Don’t stop.</art_title></artifact></artifacts>",
         "high/S1.txt": "Don’t stop.\n",
         "answers.xml": "<answer_set><link><source_artifact_id>S1</source_artifact_id>"
         "<target_artifact_id>T10.txt</target_artifact_id></link></answer_set>",
