@@ -1,7 +1,6 @@
 """Working out one unit: search on the inner folds, refit, score the outer fold, store the record."""
 
 import errno
-import gc
 import os
 import sys
 import traceback
@@ -20,7 +19,6 @@ from sweeps.search import Search
 from tracedata.errors import UserError, say
 from tracedata.pairs import Flags
 from tracedata.storage import write_json
-from tracerank.method import StagedMethod
 from tracerank.metrics import measure, precision_at_recalls
 from tracerank.scored import ScoredPairs, write_scored_pairs
 
@@ -61,21 +59,12 @@ def work_on(unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callabl
     with folder.lock(unit.name).acquire(blocking=wait):
         if not folder.is_done(unit.name):
             with _logged(folder.log_path(unit.name)):
-                _import_for_good(unit)
                 result = solve(unit, unit.make_fold(), fits, advance)
                 project = unit.dataset.project
                 write_scored_pairs(folder.scores_path(unit.name), project, result.scored, result.predicted)
                 record = {"format": FORMAT, **unit.describe(), **result.record, "environment": describe_environment()}
                 write_json(folder.record_path(unit.name), record)
     unit.release_finished_weights(folder)
-
-
-def _import_for_good(unit: Unit) -> None:
-    """Every Trainer runs a full garbage collection, which is slow until the libraries' objects are exempt."""
-    if not gc.get_freeze_count() and isinstance(unit.build([]), StagedMethod):
-        import train.fitting  # noqa: F401
-
-        gc.freeze()
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def collect_requirements(rows: Iterable[RequirementRow], origin: object, left_ou
             left_out.append(f"{row.place}: repeats {first.place}")
     if not kept:
         raise UserError(f"{origin} holds no requirements. Each needs an id and a text.")
-    return Requirements(tuple(kept), tuple(row.text for row in kept.values()))
+    return Requirements(tuple(kept), tuple(row.text.replace("\xa0", " ") for row in kept.values()))
 
 
 def locate_pair(

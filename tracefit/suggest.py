@@ -8,6 +8,7 @@ from tracedata.lookup import load_project, project_files
 from tracedata.pairs import Labels, among
 from tracedata.project import Project, report_left_out
 from tracedata.readers import read_project
+from tracedata.startup import lasting_imports
 from tracerank.model_files import find_model
 from tracerank.rules import LIKELIER_CLASS
 from tracerank.scored import write_scored_pairs
@@ -38,7 +39,8 @@ def write_suggestions(project: Project, model: str, output: Path, every_pair: bo
     if not len(pairs):
         raise UserError("Every pair is already known, so there is nothing to suggest.")
 
-    from train.scoring import score_with_checkpoint
+    with lasting_imports():
+        from train.scoring import score_with_checkpoint
 
     scored = score_with_checkpoint(files, project.texts, pairs)
     predicted = LIKELIER_CLASS.links(scored)

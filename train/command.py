@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from tracedata.errors import exit_on_user_error, say
+from tracedata.startup import lasting_imports
 
 PROJECT_HELP = "A folder with sources.csv, targets.csv and links.csv, a benchmark's name, or 'example'."
 Public = Annotated[bool, Option("--public", help="Create a public repository, or allow an existing one.")]
@@ -57,8 +58,9 @@ def train(
 
             hub.check_destination(push_to_hub, public)
         if not finished:
-            from train.hardware import use_threads
-            from train.run import TrainingRun
+            with lasting_imports():
+                from train.hardware import use_threads
+                from train.run import TrainingRun
 
             use_threads(threads)
             TrainingRun(plan, output, execution, report_to or (), checkpoint_seconds).complete()

@@ -11,6 +11,7 @@ import numpy as np
 
 from tracedata.errors import UserError
 from tracedata.pairs import Labels, Texts
+from tracedata.startup import lasting_imports
 from tracerank.method import Scorer, Setup, Snapshot, Task
 from tracerank.model_files import ModelFiles
 from tracerank.rules import LIKELIER_CLASS, Rule
@@ -62,7 +63,9 @@ class FineTuning:
         return replace(self, recipe=self.recipe.model_copy(update={"stages": stages}))
 
     def runtime(self) -> object:
-        from train.hardware import find_hardware
+        with lasting_imports():
+            import train.fitting  # noqa: F401
+            from train.hardware import find_hardware
 
         hardware = find_hardware(self.execution)
         return [hardware.device.type, hardware.precision]
