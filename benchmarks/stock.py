@@ -28,7 +28,8 @@ class StockTraining:
 
     def trainer(self, model, stage: Stage, labels: Labels, seed: int = 0) -> Trainer:
         freeze(model, stage)
-        loss = CrossEntropy(class_weights(labels.is_link) if stage.loss == "weighted" else (1.0, 1.0))
+        links = len(labels.links)
+        loss = CrossEntropy(class_weights(len(labels) - links, links) if stage.loss == "weighted" else (1.0, 1.0))
         if stage.sampler == "balanced":
             labels = labels[balanced_batches(labels.is_link, stage.batch_size, np.random.RandomState(seed)).ravel()]
         arguments = TrainingArguments(
@@ -36,7 +37,7 @@ class StockTraining:
             seed=seed,
             learning_rate=stage.learning_rate,
             num_train_epochs=stage.epochs,
-            per_device_train_batch_size=stage.batch_size,
+            per_device_train_batch_size=min(stage.batch_size, len(labels)),
             lr_scheduler_type="constant",
             max_grad_norm=0,
             dataloader_drop_last=True,

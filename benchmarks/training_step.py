@@ -19,10 +19,11 @@ from transformers import TrainerCallback
 
 from tracedata.lookup import load_project
 from tracedata.splits import stratified_parts
+from tracerank.method import Task
 from tracerank.model_files import find_model
 from train.encoders import load_for_training
-from train.fitting import Fitting
 from train.options import Execution
+from train.pair_fitting import PairFitting
 from train.recipe import load_recipe
 
 STAGES = ["two-stage:1", "two-stage:2", "standard:1", "half-frozen:1", "linear-probe:1"]
@@ -75,8 +76,8 @@ def main() -> None:
         gc.collect()
         recipe = recipe.model_copy(update={"stages": (stage.model_copy(update={"epochs": 2}),)})
         with tempfile.TemporaryDirectory() as folder:
-            fitting = Fitting(files, recipe, project.texts, 0, Execution())
-            first, later = seconds_per_step(fitting.trainer(0, sample, Path(folder)), 2)
+            fitting = PairFitting(files, recipe, Task(project.texts, sample), Execution())
+            first, later = seconds_per_step(fitting.trainer(0, Path(folder)), 2)
         cells = f"{usual:.2f} s | {first:.2f} s | {later:.3f} s | {usual / first:.2f}× | {usual / later:.2f}×"
         print(f"| {name} | {cells} |", flush=True)
 

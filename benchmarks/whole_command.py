@@ -27,7 +27,7 @@ def stock_run(options: argparse.Namespace) -> None:
     plan = plan_run(load_project(options.data), recipe, seed=0, fold="1/4")
     stock, model = (StockTraining(plan.files, plan.project.texts, recipe.max_length), load_for_training(plan.files, 0))
     for stage in recipe.stages:
-        trainer = stock.trainer(model, stage, plan.training)
+        trainer = stock.trainer(model, stage, plan.task.labels)
         trainer.train()
     stock.score(trainer, plan.held_out)
     trainer.save_model(options.stock_output)

@@ -5,7 +5,8 @@ from typing import Any
 
 from sweeps.config import SweepConfig
 from sweeps.folder import SweepFolder
-from sweeps.plan import Sweep, Unit, Workload
+from sweeps.plan import Sweep, Unit
+from sweeps.workload import Workload, check_units
 from tracedata.errors import UserError, say
 from tracedata.project import report_left_out
 
@@ -79,7 +80,7 @@ def report(manifest: dict[str, Any], folder: SweepFolder) -> bool:
 
 
 def _announce(sweep: Sweep, units: list[Unit]) -> Workload:
-    workload = sweep.check(units)
+    workload = check_units(units)
     report_left_out(note for dataset in sweep.datasets for note in dataset.project.left_out)
     if sweep.config.note:
         say(sweep.config.note)

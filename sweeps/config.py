@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import tomli_w
 from pydantic import Field, model_validator
 
-from sweeps.space import Dimension, Space
+from sweeps.space import Dimension, Point, Space
 from tracedata.errors import UserError
 from tracedata.lookup import files_in
 from tracedata.settings import Settings, read_toml
+from tracerank.rules import FScore, RuleKind
 from train.options import Execution
 
 ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]
@@ -23,6 +24,12 @@ class MethodConfig(Settings):
     method: str | None = None  # a registered method or a recipe file, where `name` is only a label
     model: str | None = None
     max_length: int | None = None
+    datasets: list[str] | None = Field(None, min_length=1)  # of the config's, those that it is scored on
+    protocols: list[ProtocolName] | None = Field(None, min_length=1)
+    train_on: list[str] = Field(default_factory=list)
+    leave_out: list[str] = Field(default_factory=list)
+    rule: RuleKind | None = None
+    cut: FScore | None = None
     sampler: Literal["grid", "tpe"] = "grid"
     trials: int = Field(20, ge=1)
     prune: bool = False
@@ -36,6 +43,9 @@ class MethodConfig(Settings):
 
     def space(self, stage: int) -> Space:
         return Space(self.search[stage] if stage < len(self.search) else {})
+
+    def first_points(self) -> list[Point]:
+        return [self.space(stage).grid()[0] for stage in range(len(self.search))]
 
     def trial_count(self, stage: int) -> int:
         """0 where there is nothing to choose."""
@@ -82,6 +92,11 @@ class SweepConfig(Settings):
         for key, values in {**lists, "methods": names}.items():
             if len(set(values)) < len(values):
                 raise ValueError(f"{key} names one twice")
+        for method in self.methods:
+            if unknown := {*(method.datasets or ()), *method.leave_out} - {*self.datasets}:
+                raise ValueError(f"{method.name} names {unknown.pop()}, which is not among the config's datasets")
+            if {*(method.protocols or ())} - {*self.protocols}:
+                raise ValueError(f"{method.name} names a protocol that is not among the config's")
         return self
 
     def to_toml(self) -> str:
@@ -110,6 +125,9 @@ def load_config(
                 "method": beside(method.method or method.name),
                 "model": model or beside(method.model or config.model),
                 "max_length": method.max_length or config.max_length,
+                "datasets": method.datasets and [*map(beside, method.datasets)],
+                "train_on": [*map(beside, method.train_on)],
+                "leave_out": [*map(beside, method.leave_out)],
             }
         )
         for method in config.methods

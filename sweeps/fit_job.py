@@ -38,24 +38,25 @@ class FitJob:
             nonlocal clock
             if snapshot.epoch not in unreached:
                 return
-            scores = None if self.to_score is None else _scores(snapshot.score, self.to_score)
+            fitted = snapshot.fitted()
+            scores = None if self.to_score is None else _scores(fitted.score, self.to_score)
             key = unreached.pop(snapshot.epoch)
             if writes:
                 if self.keep_weights:
                     self.store.write_weights(key, snapshot.weights())
                 if self.to_score is not None and scores is not None:
                     self.store.write_scores(key, self.to_score, scores)
-                self.store.write_record(key, FitRecord(False, time.monotonic() - clock, snapshot.losses))
+                self.store.write_record(key, FitRecord(fitted.rule, time.monotonic() - clock, snapshot.losses))
             clock = time.monotonic()
 
         try:
             if isinstance(self.method, StagedMethod):
                 self.method.fit_last_stage(self.task, self.start, keep)
             else:
-                keep(Snapshot(0, [], self.method.fit(self.task), bytes))
+                keep(Snapshot(0, [], lambda: self.method.fit(self.task), bytes))
         except DivergedError:
             for key in unreached.values() if writes else ():
-                self.store.write_record(key, FitRecord(True, time.monotonic() - clock, []))
+                self.store.write_record(key, FitRecord(None, time.monotonic() - clock, []))
                 clock = time.monotonic()
 
     def launch(self, processes: int) -> None:

@@ -12,6 +12,7 @@ from tracedata.errors import UserError, say
 from tracedata.pairs import Pairs
 from tracedata.storage import digest
 from tracerank.method import DivergedError, Method, StagedMethod, Task
+from tracerank.rules import Rule
 from tracerank.scored import ScoredPairs
 
 _ATTEMPTS_AT_WEIGHTS = 3
@@ -27,8 +28,8 @@ class Fits:
 
     def scores(
         self, method: Method, split: Split, epochs: Sequence[int] = (), keep_weights: bool = False, wait: bool = True
-    ) -> ScoredPairs:
-        """The split's judged pairs, scored. A run that has to be made also stores the other `epochs` it passes.
+    ) -> tuple[ScoredPairs, Rule]:
+        """The split's judged pairs, scored, and the fit's rule. A new run also stores the other `epochs` it passes.
 
         Without `wait`, raises filelock's Timeout if another worker is making that run.
         """
@@ -39,9 +40,10 @@ class Fits:
                 missing = {epoch: key for epoch, key in keys.items() if not self._is_stored(key, split.to_score)}
                 if key in missing.values():
                     self._train(method, split.task, missing, split.to_score, keep_weights)
-        self._use(key)
+        rule = self._use(key).rule
+        assert rule
         scored = ScoredPairs(split.to_score, self.store.read_scores(key, split.to_score))
-        return scored[judged_rows(split) & ~np.isnan(scored.scores)]
+        return scored[judged_rows(split) & ~np.isnan(scored.scores)], rule
 
     def losses(self, method: Method, task: Task) -> list[list[float]]:
         """The training curve of each stage of a fit that has been made."""
@@ -52,7 +54,7 @@ class Fits:
 
     def _key(self, method: Method, task: Task) -> str:
         runtime = [method.runtime(), self.processes] if isinstance(method, StagedMethod) else None
-        return digest(method.identity(), runtime, task.digest)
+        return digest(method.identity(), runtime, method.narrowed(task).digest)
 
     def _run_key(self, method: Method, task: Task) -> str:
         return self._key(method.with_epochs(1) if isinstance(method, StagedMethod) else method, task)
@@ -95,6 +97,7 @@ class Fits:
             if method.stage_count > 1:
                 start = self._weights(method.first_stages(method.stage_count - 1), task)
             method = method.with_epochs(max(keys))
+        task = method.narrowed(task)
         say(f"fit {keys[max(keys)]}: {len(task.labels)} labels, {len(task.others)} other projects")
         job = FitJob(method, task, self.store, keys, to_score, keep_weights, start)
         if self.processes > 1 and isinstance(method, StagedMethod):

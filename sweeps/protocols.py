@@ -1,7 +1,7 @@
 """The four protocols, as outer folds with their inner splits. No split depends on the method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from sweeps.config import ProtocolName
 from tracedata.benchmarks import benchmarks
 from tracedata.errors import UserError
-from tracedata.pairs import Flags, Indices, Labels, Pairs, Texts, among
+from tracedata.families import are_related
+from tracedata.pairs import Flags, Indices, Labels, Pairs, among
 from tracedata.project import Project
 from tracedata.splits import stratified_parts
 from tracedata.storage import digest
@@ -47,16 +48,13 @@ class Dataset:
         """Whether published figures are about these very pairs."""
         return self.project.name in benchmarks() and self.sample_pairs is None
 
-    def is_related(self, other: "Dataset") -> bool:
-        """Of one benchmark family, or sharing a tenth of either one's texts."""
-        ours, theirs = (benchmarks().get(dataset.project.name) for dataset in (self, other))
-        shared = len(self._wordings & other._wordings) / min(len(self._wordings), len(other._wordings))
-        return shared >= 0.1 or bool(ours and theirs and ours.family == theirs.family)
+    def others_among(self, datasets: Sequence["Dataset"]) -> list["Dataset"]:
+        """Those that a method may learn from while this one is scored."""
+        return [other for other in datasets if not are_related(self.project, other.project)]
 
     @cached_property
-    def _wordings(self) -> set[str]:
-        texts = self.project.texts
-        return {" ".join(text.casefold().split()) for text in texts.sources + texts.targets}
+    def as_task(self) -> Task:
+        return Task(self.project.texts, self.labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +74,13 @@ class Fold:
 def make_fold(
     protocol: ProtocolName, dataset: Dataset, datasets: Sequence[Dataset], folds: int, index: int, seed: int
 ) -> Fold:
+    """`datasets` are the other projects on offer. Those related to the scored one are held out with it."""
     if protocol == "cross-project":
         return _cross_project_fold(dataset, datasets, seed)
     try:
         parts = assign_parts(protocol, dataset.labels, folds, seed)
-        return fold_from_parts(protocol, dataset.project.texts, dataset.labels, parts, index, seed)
+        others = tuple(other.as_task for other in dataset.others_among(datasets))
+        return fold_from_parts(protocol, Task(dataset.project.texts, dataset.labels, others, seed), parts, index)
     except UserError as error:
         raise UserError(f"{dataset.name} under {protocol}: {error}") from None
 
@@ -95,20 +95,23 @@ def assign_parts(protocol: ProtocolName, labels: Labels, count: int, seed: int) 
     return np.where(labels.is_link, parts, _NO_PART) if protocol == "missing-links" else parts
 
 
-def fold_from_parts(
-    protocol: ProtocolName, texts: Texts, labels: Labels, parts: Indices, index: int, seed: int
-) -> Fold:
+def fold_from_parts(protocol: ProtocolName, whole: Task, parts: Indices, index: int) -> Fold:
     """The other outer parts are the inner folds. With only two parts, the training part is halved."""
 
     def split(given: Flags, judged: Flags, answers: Labels) -> Split:
-        return Split(Task(texts, labels[given], seed=seed), labels.pairs[~given], answers.over(labels.pairs[judged]))
+        return Split(
+            replace(whole, labels=labels[given], complete=protocol != "missing-links"),
+            labels.pairs[~given],
+            answers.over(labels.pairs[judged]),
+        )
 
+    labels = whole.labels
     never_given = parts == _NO_PART
     given = (parts != index) & ~never_given
     training = labels[given]
     inner_parts = np.where(given, parts, _NO_PART)
     if parts.max() == 1:
-        inner_parts[given] = assign_parts(protocol, training, 2, seed)
+        inner_parts[given] = assign_parts(protocol, training, 2, whole.seed)
     inner = []
     for part in np.unique(inner_parts[given]):
         validation = inner_parts == part
@@ -121,14 +124,14 @@ def fold_from_parts(
 
 def _cross_project_fold(dataset: Dataset, datasets: Sequence[Dataset], seed: int) -> Fold:
     def split(scored: Dataset, pool: Sequence[Dataset]) -> Split:
-        others = tuple(Task(other.project.texts, other.labels) for other in pool if not other.is_related(scored))
+        others = tuple(other.as_task for other in scored.others_among(pool))
         return Split(Task(scored.project.texts, Labels.none(), others, seed), scored.labels.pairs, scored.labels)
 
-    pool = [other for other in datasets if not other.is_related(dataset)]
+    pool = dataset.others_among(datasets)
     if not pool:
         raise UserError(f"cross-project needs a data set that shares no text with {dataset.name}. Add one.")
     inner = [split(validation, pool) for validation in pool]
-    return Fold(split(dataset, pool), [split for split in inner if split.task.others])
+    return Fold(split(dataset, pool), inner)
 
 
 def judged_rows(split: Split) -> Flags:

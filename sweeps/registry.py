@@ -10,7 +10,14 @@ from train.recipe import built_in_recipes
 
 ENTRY_POINT_GROUP = "tracefit.methods"
 _FINE_TUNING = "train.method:fine_tuning"
-_BUILT_IN = dict.fromkeys(built_in_recipes(), _FINE_TUNING)
+BUILT_IN = {
+    "vsm": "tracerank.retrieval:vsm",
+    "vsm-feedback": "tracerank.retrieval:vsm_with_feedback",
+    "lsi": "tracerank.retrieval:lsi",
+    "embedding": "tracerank.retrieval:embedding",
+    "forest": "tracerank.forest:forest",
+    **dict.fromkeys(built_in_recipes(), _FINE_TUNING),
+}
 
 
 def build_method(setup: Setup) -> Method:
@@ -19,7 +26,7 @@ def build_method(setup: Setup) -> Method:
 
 @cache
 def _factory(name: str) -> Callable[[Setup], Method]:
-    known = {**{entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}, **_BUILT_IN}
+    known = {**{entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}, **BUILT_IN}
     target = _FINE_TUNING if name.endswith(".toml") else known.get(name)
     if target is None:
         raise UserError(f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}.")

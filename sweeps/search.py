@@ -27,6 +27,7 @@ from sweeps.space import Point, Range, Space
 from tracedata.errors import UserError, say
 from tracerank.method import DivergedError, Method, StagedMethod
 from tracerank.metrics import measure
+from tracerank.rules import Cut, Rule
 
 _TRIALS_BEFORE_PRUNING = 3
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
@@ -46,6 +47,7 @@ class Search:
     fits: Fits
     objective: Objective
     seed: int
+    cut: Cut | None
     advance: Callable[[], None] = lambda: None
     trials: list[dict[str, Any]] = field(default_factory=list)
 
@@ -57,6 +59,12 @@ class Search:
             space = self.config.space(stage)
             chosen.append(self._search_stage(space, chosen) if self.config.trial_count(stage) else space.grid()[0])
         return chosen
+
+    def validated_rule(self, method: Method) -> Rule | None:
+        """The rule that the inner splits give this method, if it is to have one."""
+        if not self.cut:
+            return None
+        return self.cut.fit([(self.fits.scores(method, split)[0], split.truth) for split in self.inner])
 
     def _search_stage(self, space: Space, earlier: list[Point]) -> Point:
         count = self.config.trial_count(len(earlier))
@@ -94,7 +102,7 @@ class Search:
         return study.best_params
 
     def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float]) -> str:
-        """Add each inner fold's objective to `values`, and say how the trial ended."""
+        """Put each inner fold's objective in `values`, and say how the trial ended."""
         method = self.build([*earlier, trial.params])
         keep_weights = False
         if isinstance(method, StagedMethod):
@@ -106,9 +114,14 @@ class Search:
             for split in () if self.config.prune else self.inner:
                 with suppress(Timeout):  # first make the fits that no other worker is making
                     self.fits.scores(method, split, epochs, keep_weights, wait=False)
+            outcomes = []
             for split in self.inner:
-                scored = self.fits.scores(method, split, epochs, keep_weights)
-                values.append(measure(scored, method.rule.links(scored), split.truth)[self.objective])
+                outcomes.append((*self.fits.scores(method, split, epochs, keep_weights), split.truth))
+                fitted = self.cut and self.cut.fit([(scored, truth) for scored, _, truth in outcomes])
+                values[:] = [
+                    measure(scored, (fitted or own).links(scored), truth)[self.objective]
+                    for scored, own, truth in outcomes
+                ]
                 trial.report(fmean(values), len(values))
                 if self.config.prune and len(values) < len(self.inner) and trial.should_prune():
                     return "pruned"

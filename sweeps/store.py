@@ -11,15 +11,20 @@ from filelock import FileLock
 from tracedata.errors import UserError
 from tracedata.pairs import Pairs, Scores, pairs_digest
 from tracedata.storage import PARTIAL_SUFFIX, read_versioned_json, write_atomically, write_json
+from tracerank.rules import Rule
 
 _FIT_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class FitRecord:
-    diverged: bool
+    rule: Rule | None  # None if training diverged
     seconds: float  # since the run's last stored epoch, so that a run's records add up to its cost
     losses: list[float]
+
+    @property
+    def diverged(self) -> bool:
+        return self.rule is None
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class FitStore:
         if not path.is_file():
             return None
         stored = read_versioned_json(path, _FIT_FORMAT)
-        return FitRecord(stored["diverged"], stored["seconds"], stored["losses"])
+        return FitRecord(stored["rule"] and Rule(**stored["rule"]), stored["seconds"], stored["losses"])
 
     def write_record(self, key: str, record: FitRecord) -> None:
         if self.read_record(key) is None:

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from sweeps.search import Search
 from tracedata.errors import UserError, say
 from tracedata.pairs import Flags
 from tracedata.storage import write_json
-from tracerank.metrics import measure, precision_at_recalls
+from tracerank.metrics import measure, oracle, precision_at_recalls
 from tracerank.scored import ScoredPairs, write_scored_pairs
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -33,16 +33,21 @@ class FoldResult:
 
 
 def solve(unit: Unit, fold: Fold, fits: Fits, advance: Callable[[], None] = lambda: None) -> FoldResult:
-    search = Search(unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, advance)
+    search = Search(
+        unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, unit.cut, advance
+    )
     settings = search.choose()
     method = unit.build(settings)
-    scored = fits.scores(method, fold.outer)
-    predicted = method.rule.links(scored)
+    scored, rule = fits.scores(method, fold.outer)
+    rule = search.validated_rule(method) or rule
+    predicted = rule.links(scored)
     losses = fits.losses(method, fold.outer.task)
     record = {
         "seconds": round(sum(fit.seconds for fit in fits.used.values()), 1),
         "metrics": measure(scored, predicted, fold.outer.truth),
+        "oracle": oracle(scored, fold.outer.truth),
         "settings": settings,
+        "rule": asdict(rule),
         "trials": search.trials,
         "losses": [[round(loss, 4) for loss in stage] for stage in losses],
         "precision_at_recalls": precision_at_recalls(scored, fold.outer.truth).round(4).tolist(),

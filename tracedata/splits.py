@@ -19,3 +19,11 @@ def stratified_parts(has_link: Flags, count: int, seed: int, unit: str = "links"
     parts = np.empty(len(has_link), dtype=np.int64)
     parts[links_first] = np.arange(len(has_link)) % count
     return parts
+
+
+def stratified_share(is_link: Flags, share: float, seed: int) -> Flags:
+    """That share of the links and of the non-links, each rounded down."""
+    generator, chosen = np.random.RandomState(seed), np.zeros(len(is_link), dtype=bool)
+    for members in (np.flatnonzero(is_link), np.flatnonzero(~is_link)):
+        chosen[generator.permutation(members)[: int(share * len(members))]] = True
+    return chosen

@@ -1,14 +1,16 @@
 """What every method receives and offers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, Self, TypeAlias
 
 from tracedata.errors import UserError
 from tracedata.pairs import Labels, Pairs, Texts
+from tracedata.project import Project
 from tracedata.storage import digest
-from tracerank.rules import Rule
+from tracerank.rules import Cut, Rule
 from tracerank.scored import ScoredPairs
 
 Scorer: TypeAlias = Callable[[Pairs], ScoredPairs]
@@ -23,13 +25,19 @@ class Task:
     """All that a method may learn from: every text, the permitted labels and the permitted other projects."""
 
     texts: Texts
-    labels: Labels
+    labels: Labels = field(default_factory=Labels.none)
     others: tuple["Task", ...] = ()
     seed: int = 0
+    complete: bool = True  # whether the labels hold non-links in their real number; if not, some are presumed
+
+    @staticmethod
+    def of(project: Project) -> "Task":
+        return Task(project.texts, project.matrix() if project.complete else project.known, complete=project.complete)
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.texts.digest, self.labels.digest, [other.digest for other in self.others], self.seed)
+        others = [other.digest for other in self.others]
+        return digest(self.texts.digest, self.labels.digest, others, self.seed, *([] if self.complete else [False]))
 
 
 @dataclass(frozen=True)
@@ -39,26 +47,51 @@ class Setup:
     name: str
     model: str | None = None
     max_length: int | None = None
-    stages: tuple[Mapping[str, Any], ...] = ()  # settings by stage; a method without stages reads the first
+    stages: tuple[Mapping[str, Any], ...] = ()  # settings by stage
     execution: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Those of a method without stages."""
+        return self.stages[0] if self.stages else {}
 
-class Method(Protocol):
+
+@dataclass(frozen=True)
+class Fitted:
+    score: Scorer  # for pairs of the task's own texts
+    rule: Rule
+
+
+class Method(ABC):
     """Building one is cheap and checks its settings. Heavy imports wait for `fit`."""
 
-    @property
-    def rule(self) -> Rule:
-        """How its scores become links by default."""
+    presumes_non_links: ClassVar[bool] = False  # where the labels are not complete; the user is then told
+
+    @abstractmethod
+    def identity(self) -> object:
+        """Everything besides the task that a fit depends on, as JSON. Stored results are keyed by it."""
+
+    @abstractmethod
+    def fit(self, task: Task) -> Fitted:
+        """May raise DivergedError or MemoryError, which fail one trial of a search."""
 
     @property
     def model_name(self) -> str:
-        """The pretrained model that it uses, for reports; empty if none."""
+        """The pretrained model that it uses, for reports."""
+        return ""
 
-    def identity(self) -> object:
-        """Everything besides the task that its scores depend on, as JSON. Stored results are keyed by it."""
+    @property
+    def cut(self) -> Cut | None:
+        """A rule for the caller to fit on validation splits, in place of the fit's own."""
+        return None
 
-    def fit(self, task: Task) -> Scorer:
-        """May raise DivergedError or MemoryError, which fail one trial of a search."""
+    def narrowed(self, task: Task) -> Task:
+        """The task without what the method does not read, so that more fits are shared."""
+        return task
+
+    def check(self, task: Task) -> None:
+        """Raise UserError if the task cannot be fitted. This is called before anything trains."""
+        return
 
 
 @dataclass(frozen=True)
@@ -67,31 +100,37 @@ class Snapshot:
 
     epoch: int
     losses: list[float]
-    score: Scorer
+    fitted: Callable[[], Fitted]
     weights: Callable[[], bytes]
 
 
-@runtime_checkable
-class StagedMethod(Method, Protocol):
+class StagedMethod(Method):
     """A method whose stages and epochs a search can share between trials."""
 
     @property
+    @abstractmethod
     def stage_count(self) -> int: ...
 
     @property
+    @abstractmethod
     def epochs(self) -> int:
         """Of the last stage."""
 
     @property
+    @abstractmethod
     def contains_shorter_runs(self) -> bool:
         """Whether the last stage, after n epochs, is exactly what a run of n epochs gives."""
 
+    @abstractmethod
     def first_stages(self, count: int) -> Self: ...
 
+    @abstractmethod
     def with_epochs(self, epochs: int) -> Self: ...
 
+    @abstractmethod
     def runtime(self) -> object:
         """What this machine adds to `identity`, such as the precision that it trains in."""
 
+    @abstractmethod
     def fit_last_stage(self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]) -> None:
         """Train on from `start`, the weights of the stage before."""

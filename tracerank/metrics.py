@@ -3,6 +3,7 @@
 import numpy as np
 
 from tracedata.pairs import Flags, Indices, Labels, Pairs, Scores, among
+from tracerank.rules import Cut
 from tracerank.scored import ScoredPairs
 
 RECALLS = np.arange(21) / 20
@@ -15,6 +16,14 @@ def f_score(precision: float, recall: float, beta: float) -> float:
 def measure(scored: ScoredPairs, predicted: Flags, truth: Labels) -> dict[str, float]:
     """Metrics over the pairs of `truth`, which holds every scored pair."""
     return measure_matrix(scored, predicted, truth.links, np.bincount(truth.pairs[:, 0]))
+
+
+def oracle(scored: ScoredPairs, truth: Labels) -> dict[str, float]:
+    """F1 and F2 at the thresholds that suit these very labels best. No user can reach them."""
+    if not among(truth.links, scored.pairs).any():
+        return {"f1": 0.0, "f2": 0.0}
+    cuts = (Cut("f1", ("threshold",)), Cut("f2", ("threshold",)))
+    return {cut.f_score: measure(scored, cut.fit([(scored, truth)]).links(scored), truth)[cut.f_score] for cut in cuts}
 
 
 def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices) -> dict[str, float]:

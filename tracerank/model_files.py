@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tracedata.errors import UserError
-from tracedata.storage import digest
+from tracedata.storage import cache_folder, digest, write_atomically
 
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "recipe.toml")
+_SENTENCE_MODULES = ("[1-9]_*/*.json", "[1-9]_*/model.safetensors")  # such as 1_Pooling/config.json
 _WEIGHTS_BY_PREFERENCE = ("model*.safetensors", "pytorch_model*.bin")
 
 
@@ -32,9 +33,21 @@ class ModelFiles:
         """The hub's commit, or a hash of the folder's model files."""
         if self.hub_name:
             return self.folder.name
-        patterns = (*_SMALL_FILES, *_WEIGHTS_BY_PREFERENCE)
+        patterns = (*_SMALL_FILES, *_SENTENCE_MODULES, *_WEIGHTS_BY_PREFERENCE)
         paths = sorted({path for pattern in patterns for path in self.folder.glob(pattern)})
-        return digest({path.name: _file_hash(path) for path in paths})
+        return digest({path.relative_to(self.folder).as_posix(): _file_hash(path) for path in paths})
+
+    def check_sentence_encoder(self) -> None:
+        """Refuse a model that cannot give single texts their vectors, or whose modules are code of its own."""
+        if any(name.endswith("ForSequenceClassification") for name in self.config.get("architectures") or ()):
+            raise UserError(f"{self.name} is a pair classifier, not an encoder of single texts. Use it with --model.")
+        listing = self.folder / "modules.json"
+        try:
+            types = [str(module["type"]) for module in json.loads(listing.read_bytes())] if listing.is_file() else []
+        except (ValueError, TypeError, KeyError):
+            raise UserError(f"{self.name}: modules.json is damaged. Fetch the model again.") from None
+        if foreign := [name for name in types if not name.startswith("sentence_transformers.")]:
+            raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")
 
 
 def find_model(name: str) -> ModelFiles:
@@ -60,16 +73,19 @@ def _snapshot(repository: str, revision: str | None) -> Path:
     import huggingface_hub as hub
 
     try:
-        cached = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
-        if isinstance(cached, str) and _holds_model(folder := Path(cached).parent) and _has_tokenizer(folder):
-            return folder
+        config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+        if isinstance(config, str) and _holds_model(folder := Path(config).parent):
+            # Another library may have cached the weights without the pooling or the recipe.
+            is_whole = _fetched_mark(folder).exists() and _has_tokenizer(folder)
+            if is_whole or not _hub_answers(repository):
+                return folder
         for weights in _WEIGHTS_BY_PREFERENCE:
+            wanted = [*_SMALL_FILES, *_SENTENCE_MODULES, weights]
             folder = Path(
-                hub.snapshot_download(
-                    repository, revision=revision, allow_patterns=[*_SMALL_FILES, weights], ignore_patterns=["*/*"]
-                )
+                hub.snapshot_download(repository, revision=revision, allow_patterns=wanted, ignore_patterns="[!1-9]*/*")
             )
             if _holds_model(folder):
+                write_atomically(_fetched_mark(folder), "")
                 break
     except (OSError, ValueError) as error:
         raise UserError(
@@ -77,6 +93,20 @@ def _snapshot(repository: str, revision: str | None) -> Path:
             "and, for a private model, `hf auth login`; or give a folder that exists."
         ) from None
     return folder
+
+
+def _fetched_mark(folder: Path) -> Path:
+    return cache_folder() / "fetched" / digest(str(folder))
+
+
+def _hub_answers(repository: str) -> bool:
+    import huggingface_hub as hub
+
+    try:
+        hub.model_info(repository, timeout=10)
+    except Exception:  # the client raises its HTTP library's errors, which differ by version
+        return False
+    return True
 
 
 def _has_tokenizer(folder: Path) -> bool:

@@ -1,12 +1,33 @@
 """Non-links for training on a matrix that is not complete."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from tracedata.errors import UserError
 from tracedata.pairs import Labels, Pairs, Texts, among, as_pairs
-from tracerank.lexical import TermVectors
+from tracerank.method import Task
 
 NON_LINKS_PER_LINK = 20  # about the ratio in small complete matrices
 _SUSPECT_SHARE = 0.25  # the unknown pairs most alike in wording, where missing links gather
+
+
+def labelled_projects(task: Task) -> list[Task]:
+    """The task's own project and the others, as far as they have labels, with non-links presumed where needed."""
+    projects = [
+        project
+        if project.complete
+        else replace(project, labels=with_presumed_non_links(project.texts, project.labels, task.seed), complete=True)
+        for project in (task, *task.others)
+        if len(project.labels)
+    ]
+    links = sum(len(project.labels.links) for project in projects)
+    if not 0 < links < sum(len(project.labels) for project in projects):
+        raise UserError(
+            f"Training needs both links and non-links, and there are no {'non-' if links else ''}links. "
+            "Add some, or another project with --train-on."
+        )
+    return projects
 
 
 def with_presumed_non_links(texts: Texts, known: Labels, seed: int, excluded: Pairs | None = None) -> Labels:
@@ -25,6 +46,8 @@ def with_presumed_non_links(texts: Texts, known: Labels, seed: int, excluded: Pa
     unknown = unknown[~among(unknown, taken)]
     if not len(unknown):
         return known
-    likeness = TermVectors(texts).cosines(unknown)
+    from tracerank.lexical import terms_of  # scikit-learn takes a second to import
+
+    likeness = terms_of(texts).tf_idf().score(unknown).scores
     presumed = unknown[likeness <= np.quantile(likeness, 1 - _SUSPECT_SHARE)][:wanted]
     return known.over(np.unique(np.concatenate([known.pairs, presumed]), axis=0))

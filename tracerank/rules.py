@@ -1,22 +1,96 @@
 """Decision rules: from scored pairs to links."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, TypeAlias, get_args
 
-from tracedata.pairs import Flags
+import numpy as np
+
+from tracedata.errors import UserError
+from tracedata.pairs import Flags, Labels, Scores, among
 from tracerank.scored import ScoredPairs
 
+RuleKind: TypeAlias = Literal["threshold", "top-n", "share"]
+FScore: TypeAlias = Literal["f1", "f2"]
+Validation: TypeAlias = Sequence[tuple[ScoredPairs, Labels]]
 
-class Rule(Protocol):
-    def links(self, scored: ScoredPairs) -> Flags: ...
+_BETA_SQUARED = {"f1": 1, "f2": 4}
 
 
 @dataclass(frozen=True)
-class Threshold:
-    minimum: float
+class Rule:
+    """A link is a score of at least `value`, one of its source's best `value`, or that share of the source's best."""
+
+    kind: RuleKind
+    value: float
 
     def links(self, scored: ScoredPairs) -> Flags:
-        return scored.scores >= self.minimum
+        return _standing(self.kind, scored) >= (-self.value if self.kind == "top-n" else self.value)
+
+    def __str__(self) -> str:
+        if self.kind == "top-n":
+            return f"the best {self.value:g} of each source"
+        if self.kind == "share":
+            return f"a score of at least {self.value:.0%} of the source's best"
+        return f"a score of at least {self.value:.3g}"
 
 
-LIKELIER_CLASS = Threshold(0.5)
+LIKELIER_CLASS = Rule("threshold", 0.5)
+# For similarities, which have no natural cut, when there is no link to fit one on.
+BEST_FEW = Rule("top-n", 3)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A rule that is yet to be fitted on validation data."""
+
+    f_score: FScore = "f2"
+    kinds: tuple[RuleKind, ...] = get_args(RuleKind)
+
+    def fit(self, validation: Validation, pooled: bool = False) -> Rule:
+        """The rule with the best mean F-score over the parts, or with the best of their summed counts.
+
+        Of equally good rules, the first kind and the strictest value win.
+        """
+        candidates = [best for kind in self.kinds if (best := self._best(kind, validation, pooled))]
+        if not candidates:
+            raise UserError("No validation link has a score, so no decision rule can be fitted. Add links.")
+        return max(candidates, key=lambda candidate: candidate[0])[1]
+
+    def _best(self, kind: RuleKind, validation: Validation, pooled: bool) -> tuple[float, Rule] | None:
+        of_pairs = [_standing(kind, scored) for scored, _ in validation]
+        of_links = [of_pairs[at][among(scored.pairs, truth.links)] for at, (scored, truth) in enumerate(validation)]
+        # An F-score peaks only where a link has just come in.
+        cuts = np.unique(np.concatenate(of_links))[::-1]
+        if not len(cuts := cuts[np.isfinite(cuts)]):
+            return None
+        found, proposed = (
+            np.array([len(part) - np.searchsorted(np.sort(part), cuts) for part in parts])
+            for parts in (of_links, of_pairs)
+        )
+        weight = _BETA_SQUARED[self.f_score]
+        divisor = weight * np.array([[len(truth.links)] for _, truth in validation]) + proposed
+        ratios = found.sum(axis=0) / divisor.sum(axis=0) if pooled else (found / np.maximum(divisor, 1)).mean(axis=0)
+        cut = float(cuts[ratios.argmax()])
+        return float(ratios.max()), Rule(kind, -cut if kind == "top-n" else cut)
+
+
+def requested_cut(kind: RuleKind | None, f_score: FScore | None) -> Cut | None:
+    if not (kind or f_score):
+        return None
+    return Cut(f_score or Cut.f_score, (kind,) if kind else Cut.kinds)
+
+
+def _standing(kind: RuleKind, scored: ScoredPairs) -> Scores:
+    """The number that a rule of this kind compares with its cut."""
+    if kind == "threshold":
+        return scored.scores
+    if kind == "top-n":
+        return -scored.ranks().astype(float)
+    sources = scored.pairs[:, 0]
+    best = np.zeros(sources.max(initial=0) + 1)
+    np.maximum.at(best, sources, scored.scores)
+    # A source with no positive score has nothing to take a share of.
+    shares = np.full(len(sources), -np.inf)
+    np.divide(scored.scores, best[sources], out=shares, where=best[sources] > 0)
+    return shares

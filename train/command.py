@@ -14,13 +14,19 @@ PROJECT_HELP = "A folder with sources.csv, targets.csv and links.csv, a benchmar
 Public = Annotated[bool, Option("--public", help="Create a public repository, or allow an existing one.")]
 
 
+TrainOn = Annotated[
+    list[str] | None, Option(metavar="PROJECT", help="Also learn from this project's links; may be repeated.")
+]
+
+
 def train(
     data: Annotated[str, Option(metavar="PROJECT", help=PROJECT_HELP)],
     output: Annotated[Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")],
     recipe: Annotated[
-        str, Option(metavar="NAME|FILE", help="two-stage, standard, half-frozen, linear-probe or a TOML file.")
+        str, Option(metavar="NAME|FILE", help="A built-in recipe, such as standard or bi-encoder, or a TOML file.")
     ] = "two-stage",
     model: Annotated[str | None, Option(metavar="ID", help="Hub name or folder; else the recipe's.")] = None,
+    train_on: TrainOn = None,
     fold: Annotated[str | None, Option(metavar="I/K", help="Hold out this stratified fold and score it.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes the split, order and dropout.")] = 0,
     max_length: Annotated[int | None, Option(help="Tokens in a pair; else the recipe's.")] = None,
@@ -51,7 +57,8 @@ def train(
         machine = {"precision": precision, "cpu": cpu, "accumulate": accumulate, "cache_gb": cache_gb}
         execution = Execution.checked({**machine, "fast_path": fast_path}, "options")
         resolved = load_recipe(recipe, model=model, max_length=max_length)
-        plan = plan_run(load_project(data, complete), resolved, seed, fold)
+        others = [load_project(name, complete) for name in train_on or ()]
+        plan = plan_run(load_project(data, complete), resolved, seed, fold, others)
         finished = is_finished(output, plan)
         if push_to_hub and is_main:
             from train import hub
@@ -72,7 +79,7 @@ def train(
                 print(hub.push(output, push_to_hub, public))
 
 
-def main() -> None:
+def main(recipe: str = "two-stage") -> None:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.command()(train)
-    app()
+    app(default_map={"recipe": recipe})

@@ -1,17 +1,14 @@
 """Loading a model as a pair classifier, and saving what training changed."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import safetensors.torch
 import torch
-import transformers
-from safetensors import SafetensorError
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from tracedata.errors import UserError
+from tracerank.loading import check_tokenizer, loading
 from tracerank.model_files import ModelFiles
 from train.freezing import stage_parameters
 from train.recipe import Stage
@@ -20,11 +17,9 @@ LABELS = {0: "no link", 1: "link"}
 
 
 def load_tokenizer(files: ModelFiles) -> PreTrainedTokenizerBase:
-    with _loading(files):
+    with loading(files):
         tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
-    # With its vocabulary file missing, a tokenizer still loads, and reads every word as unknown.
-    if len(tokenizer) <= len(tokenizer.all_special_ids) or tokenizer.pad_token_id is None:
-        raise UserError(f"{files.name} has no tokenizer with a vocabulary and a padding token. Use an encoder.")
+    check_tokenizer(files, tokenizer)
     return tokenizer
 
 
@@ -40,17 +35,11 @@ def load_for_training(files: ModelFiles, seed: int) -> PreTrainedModel:
 def load_trained(files: ModelFiles) -> PreTrainedModel:
     model, untrained = _load(files)
     if untrained or model.config.num_labels != len(LABELS):
-        raise UserError(f"{files.name} is not a trained link classifier. Make one with `tracefit train`.")
+        raise UserError(
+            f"{files.name} is not a trained link classifier. Make one with `tracefit train`, or pass it as --encoder."
+        )
     model.eval()
     return model
-
-
-def longest_input(model: PreTrainedModel) -> int:
-    """How many tokens the encoder has positions for. RoBERTa and MPNet reserve some for padding."""
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    padding = getattr(table, "padding_idx", None)
-    positions: int = getattr(model.config, "max_position_embeddings", 0)
-    return positions - (0 if padding is None else padding + 1) if positions > 0 else 2**31
 
 
 def trained_weights(model: PreTrainedModel, stages: Sequence[Stage]) -> bytes:
@@ -65,22 +54,8 @@ def restore_trained_weights(model: PreTrainedModel, stored: bytes) -> None:
 
 
 def _load(files: ModelFiles, **options: Any) -> tuple[PreTrainedModel, list[str]]:
-    with _loading(files):
+    with loading(files):
         model, report = AutoModelForSequenceClassification.from_pretrained(
             files.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **options
         )
     return model, sorted({*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])})
-
-
-@contextmanager
-def _loading(files: ModelFiles) -> Iterator[None]:
-    """The library's report on new and unused weights gives way to the checks above."""
-    transformers.logging.disable_progress_bar()
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity(logging.ERROR)
-    try:
-        yield
-    except (OSError, ValueError, SafetensorError) as error:
-        raise UserError(f"Cannot load {files.name}: {str(error).splitlines()[0]}") from None
-    finally:
-        transformers.logging.set_verbosity(verbosity)

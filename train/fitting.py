@@ -1,94 +1,87 @@
-"""One model on its way through a recipe. Single runs and sweeps both train through this."""
+"""One model on its way through a recipe. Single runs, sweeps and `suggest` all train through this."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import torch
-from transformers import TrainerCallback, TrainerState
+from transformers import PreTrainedModel
 
-from tracedata.errors import UserError
-from tracedata.pairs import Labels, Pairs, Texts
-from tracerank.method import DivergedError
+from tracedata.pairs import Pairs, Texts
+from tracerank.loading import check_length
+from tracerank.method import Fitted, Task
 from tracerank.model_files import ModelFiles
+from tracerank.rules import Rule, Validation
 from tracerank.scored import ScoredPairs
-from train.classifier import PairClassifier
-from train.encoders import load_for_training, load_tokenizer, longest_input
+from train.encoders import restore_trained_weights, trained_weights
 from train.freezing import stage_parameters
-from train.frozen_cache import FrozenCache
-from train.hardware import find_hardware
+from train.hardware import Hardware
 from train.options import Execution
-from train.pair_tokens import PairTokens
-from train.recipe import Recipe
-from train.scoring import score_pairs
-from train.trainer import StageTrainer, derive_seed
+from train.recipe import Recipe, Stage
+from train.samplers import EpochOrder
+from train.stage_data import split_projects, stage_data
+from train.trainer import StageRun, StageTrainer, StepProgress, derive_seed
 
 
-class Fitting:
+class Fitting(ABC):
     """Building one checks that the recipe fits the model, before anything trains."""
 
     def __init__(
         self,
         files: ModelFiles,
+        model: PreTrainedModel,
         recipe: Recipe,
-        texts: Texts,
-        seed: int,
+        task: Task,
         execution: Execution,
-        frozen_cache: FrozenCache | None = None,
+        hardware: Hardware,
     ) -> None:
-        self.hardware = find_hardware(execution)
-        self.model, self.tokenizer = load_for_training(files, seed), load_tokenizer(files)
-        if recipe.max_length > (longest := longest_input(self.model)):
-            raise UserError(f"{files.name} reads at most {longest} tokens. Lower max_length.")
+        self.model, self.hardware, self.show_progress = model, hardware, False
+        self._recipe, self._task, self._execution = recipe, task, execution
+        check_length(files, model, recipe.max_length)
         for stage in recipe.stages:
-            stage_parameters(self.model, stage)
-            execution.passes(stage.batch_size, recipe.max_length, self.hardware.processes, self.hardware.on_cpu)
-        self._recipe, self._seed, self._execution = recipe, seed, execution
-        self._tokens = PairTokens(self.tokenizer, texts, recipe.max_length)
-        self._cache = frozen_cache or FrozenCache(execution.cache_gb)
-        self._classifier = PairClassifier(self.model, fast_path=execution.fast_path)
+            stage_parameters(model, stage)
+            self._passes(stage.batch_size)
 
-    def trainer(self, index: int, labels: Labels, folder: Path, report_to: Sequence[str] = ()) -> StageTrainer:
+    def trainer(self, index: int, folder: Path, report_to: Sequence[str] = ()) -> StageTrainer:
         """Freeze the model for the stage at `index`, and return the Trainer that runs it."""
         stage = self._recipe.stages[index]
-        self._classifier = PairClassifier(self.model, stage, self._cache, self._execution.fast_path)
-        seed = derive_seed(self._seed, index)
-        return StageTrainer(
-            self._classifier, stage, self._tokens, labels, seed, self._execution, self.hardware, folder, report_to
+        order = EpochOrder(stage, stage_data(self._task, self._recipe, stage), derive_seed(self._task.seed, index))
+        trainer = self._trainer(StageRun(order, self._passes(order.batch_size), self.hardware, folder, report_to))
+        if self.show_progress and self.hardware.is_main:
+            trainer.add_callback(StepProgress(f"stage {index + 1}/{len(self._recipe.stages)}"))
+        return trainer
+
+    def score(self, pairs: Pairs) -> ScoredPairs:
+        return self._score(self._task.texts, pairs)
+
+    def validation_scores(self) -> Validation:
+        """One part for each project of the last stage."""
+        if not self._recipe.validation:
+            return []
+        _, parts = split_projects(self._task, self._recipe, self._recipe.stages[-1])
+        return [(self._score(part.texts, part.labels.pairs), part.labels) for part in parts]
+
+    def fitted(self) -> Fitted:
+        return Fitted(self.score, self.rule())
+
+    def weights(self, stages: Sequence[Stage]) -> bytes:
+        return trained_weights(self.model, stages)
+
+    def restore(self, weights: bytes) -> None:
+        restore_trained_weights(self.model, weights)
+
+    @abstractmethod
+    def rule(self) -> Rule: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def _trainer(self, run: StageRun) -> StageTrainer: ...
+
+    @abstractmethod
+    def _score(self, texts: Texts, pairs: Pairs) -> ScoredPairs: ...
+
+    def _passes(self, batch_size: int) -> int:
+        return self._execution.passes(
+            batch_size, self._recipe.max_length, self.hardware.processes, self.hardware.on_cpu
         )
-
-    def score(self, pairs: Pairs, show_progress: bool = False) -> ScoredPairs:
-        classifier = self._classifier.to(self.hardware.device)
-        scores = score_pairs(classifier, self._tokens, pairs, self.hardware, show_progress)
-        if not np.isfinite(scores).all():
-            raise DivergedError("Training diverged: the scores are not numbers. Lower the learning rate.")
-        return ScoredPairs(pairs, scores)
-
-
-class AfterEachEpoch(TrainerCallback):
-    """Calls back with the number of epochs done."""
-
-    def __init__(self, action: Callable[[int], None]) -> None:
-        self._action = action
-
-    def on_epoch_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        self._action(round(state.epoch))
-
-
-@cache
-def shared_cache(budget_gb: float) -> FrozenCache:
-    """One cache for all the fits of a process."""
-    return FrozenCache(budget_gb)
-
-
-@contextmanager
-def out_of_memory_as_memory_error() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
-            raise MemoryError(str(error).splitlines()[0]) from None
-        raise

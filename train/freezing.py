@@ -1,6 +1,6 @@
 """The parts of a classifier that a stage can name, for any encoder."""
 
-from torch import nn
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tracedata.errors import UserError
@@ -20,7 +20,8 @@ def stage_parameters(model: PreTrainedModel, stage: Stage) -> dict[str, nn.Param
     encoder's other parameters outside its layers, such as MPNet's position bias.
     """
     layers = encoder_layers(model)
-    if not layers and (stage.layers, stage.embeddings) not in (("all", True), ("none", False)):
+    whole_or_nothing = (stage.layers, stage.embeddings) in (("all", True), ("none", False)) and stage.tune == "weights"
+    if not layers and not whole_or_nothing:
         raise UserError(
             f"A {model.config.model_type} encoder has no separate layers to freeze. "
             "Use the standard or linear-probe recipe."
@@ -30,10 +31,26 @@ def stage_parameters(model: PreTrainedModel, stage: Stage) -> dict[str, nn.Param
         (model, stage.classifier),
         (model.base_model, stage.embeddings),
         (getattr(model.base_model, "pooler", None), stage.pooler),
-        *((layer, index in trained_layers) for index, layer in enumerate(layers)),
+        *((layer, False) for layer in layers),
     ]
     trains = {id(weight): wanted for part, wanted in parts if part is not None for weight in part.parameters()}
+    trains |= {id(weight): True for index in trained_layers for weight in _tuned(layers[index], stage)}
     return {name: weight for name, weight in model.named_parameters() if trains[id(weight)]}
+
+
+def _tuned(layer: nn.Module, stage: Stage) -> list[Tensor]:
+    if stage.tune == "lora":  # what its update is merged into
+        return [module.weight for module in layer.modules() if isinstance(module, nn.Linear)]
+    return [weight for name, weight in layer.named_parameters() if stage.tune == "weights" or name.endswith("bias")]
+
+
+def renew_head(model: PreTrainedModel) -> None:
+    """Draw the pooler and the classifier afresh. Together they are a two-layer head that the stock model can hold."""
+    pooler = getattr(model.base_model, "pooler", None)
+    for part in filter(None, (pooler, *(child for child in model.children() if child is not model.base_model))):
+        for module in part.modules():
+            if isinstance(module, nn.Linear):
+                module.reset_parameters()
 
 
 def freeze(model: PreTrainedModel, stage: Stage) -> int | None:

@@ -1,6 +1,7 @@
 """The output of frozen layers, kept within a memory budget."""
 
 from collections.abc import Hashable, Iterable
+from functools import cache
 
 import xxhash
 from torch import Tensor
@@ -36,3 +37,9 @@ class FrozenCache:
         if tokens not in entries and self.bytes_used + output.nbytes <= self._budget:
             entries[tokens] = output.clone()  # a view would keep its whole batch alive
             self.bytes_used += output.nbytes
+
+
+@cache
+def shared_cache(budget_gb: float) -> FrozenCache:
+    """One cache for all the fits of a process."""
+    return FrozenCache(budget_gb)

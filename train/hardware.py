@@ -1,6 +1,8 @@
 """The device, precision and processes that a fit really gets."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -61,6 +63,16 @@ def use_threads(threads: int | None) -> None:
         threads = usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     if threads:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def out_of_memory_as_memory_error() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+            raise MemoryError(str(error).splitlines()[0]) from None
+        raise
 
 
 def _precision(execution: Execution, device: torch.device) -> str:

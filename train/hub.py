@@ -15,15 +15,21 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from jinja2 import Template
 
 from tracedata.errors import UserError, say
+from tracedata.storage import write_atomically
+from tracerank.rules import LIKELIER_CLASS
 from train.recipe import RECIPE_FILE, load_recipe
-from train.run_folder import METRICS_FILE, RUN_FILE, read_run
+from train.run_folder import METRICS_FILE, RULE_FILE, RUN_FILE, read_rule, read_run
 
 _SENT_AS_THEY_ARE = (
     *("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"),
     *("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
     *("sentencepiece.bpe.model", "spiece.model", "spm.model"),
+    *("modules.json", "[1-9]_*/model.safetensors", RULE_FILE),
 )
-_SENT_WITHOUT_PATHS = ("config.json", "tokenizer_config.json")
+_SENT_WITHOUT_PATHS = (
+    *("config.json", "tokenizer_config.json"),
+    *("config_sentence_transformers.json", "sentence_bert_config.json", "[1-9]_*/config.json"),
+)
 _PATH_KEY = re.compile(r"(path|file|dir|folder)s?$")
 _PATH_VALUE = re.compile(r"(?<![<\w])[/\\]\w|\w[/\\]\w")  # but not the token </s>
 _LOCAL_MODEL = "unpublished"
@@ -69,10 +75,12 @@ def _refuse_exposure(api: HfApi, repository: str, public: bool) -> bool:
 def _stage_upload(folder: Path, staging: Path, repository: str) -> None:
     for pattern in _SENT_AS_THEY_ARE:
         for path in folder.glob(pattern):
-            shutil.copyfile(path, staging / path.name)
-    for name in _SENT_WITHOUT_PATHS:
-        settings = _without_paths(json.loads((folder / name).read_bytes()))
-        (staging / name).write_text(json.dumps(settings, indent=2), encoding="utf-8")
+            (copy := staging / path.relative_to(folder)).parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, copy)
+    for pattern in _SENT_WITHOUT_PATHS:
+        for path in folder.glob(pattern):
+            settings = _without_paths(json.loads(path.read_bytes()))
+            write_atomically(staging / path.relative_to(folder), json.dumps(settings, indent=2))
     run = read_run(folder)
     recipe = load_recipe(str(folder / RECIPE_FILE), model=run["base_model"] or _LOCAL_MODEL)
     if _PATH_VALUE.search(recipe.name):
@@ -80,7 +88,8 @@ def _stage_upload(folder: Path, staging: Path, repository: str) -> None:
     (staging / RECIPE_FILE).write_text(recipe.to_toml(), encoding="utf-8")
     metrics = json.loads((folder / METRICS_FILE).read_bytes()) if run["identity"]["fold"] else None
     template = Template((Path(__file__).parent / "model_card.md.jinja").read_text("utf-8"), trim_blocks=True)
-    card = template.render(repository=repository, run=run, recipe=recipe, metrics=metrics)
+    rule = LIKELIER_CLASS if recipe.architecture == "classifier" else read_rule(folder)
+    card = template.render(repository=repository, run=run, recipe=recipe, rule=rule, metrics=metrics)
     (staging / "README.md").write_text(card, encoding="utf-8")
 
 

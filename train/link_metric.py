@@ -9,12 +9,12 @@ import numpy as np
 
 from tracedata.pairs import Labels, as_pairs
 from tracerank.metrics import measure
-from tracerank.rules import LIKELIER_CLASS
+from tracerank.rules import LIKELIER_CLASS, Rule
 from tracerank.scored import ScoredPairs
 
 
 class LinkMetric(evaluate.Metric):  # type: ignore[misc]
-    """Takes each pair's probability (`predictions`), label (`references`) and source's position (`sources`)."""
+    """Takes each pair's score (`predictions`), label (`references`) and source's position (`sources`)."""
 
     def _info(self) -> Any:
         types = {"predictions": "float64", "references": "bool", "sources": "int64"}
@@ -22,13 +22,19 @@ class LinkMetric(evaluate.Metric):  # type: ignore[misc]
         return evaluate.MetricInfo(description="Trace link metrics", citation="", features=features)
 
     def _compute(
-        self, predictions: Sequence[float], references: Sequence[bool], sources: Sequence[int]
+        self,
+        predictions: Sequence[float],
+        references: Sequence[bool],
+        sources: Sequence[int],
+        rule: Rule = LIKELIER_CLASS,
     ) -> dict[str, float]:
         pairs = as_pairs([(source, row) for row, source in enumerate(sources)])
         scored = ScoredPairs(pairs, np.array(predictions))
-        return measure(scored, LIKELIER_CLASS.links(scored), Labels(pairs, np.array(references)))
+        return measure(scored, rule.links(scored), Labels(pairs, np.array(references)))
 
 
-def link_metrics(scored: ScoredPairs, truth: Labels) -> dict[str, float]:
+def link_metrics(scored: ScoredPairs, rule: Rule, truth: Labels) -> dict[str, float]:
     metric = LinkMetric(keep_in_memory=True)
-    return dict(metric.compute(predictions=scored.scores, references=truth.is_link, sources=truth.pairs[:, 0]))
+    return dict(
+        metric.compute(predictions=scored.scores, references=truth.is_link, sources=truth.pairs[:, 0], rule=rule)
+    )

@@ -6,20 +6,33 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tracedata.pairs import Flags
 
-
-def class_weights(is_link: Flags) -> tuple[float, float]:
+def class_weights(non_links: int, links: int) -> tuple[float, float]:
     """The weights of a non-link and of a link: pairs / (2 × pairs in the class)."""
-    links = int(is_link.sum())
-    return len(is_link) / (2 * (len(is_link) - links)), len(is_link) / (2 * links)
+    return (non_links + links) / (2 * non_links), (non_links + links) / (2 * links)
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
     weights: tuple[float, float] = (1.0, 1.0)
+    focal_gamma: float = 0.0  # above 0, the surer the model is of the right class, the less a pair counts
 
     def __call__(self, logits: Tensor, labels: Tensor, num_items_in_batch: Tensor | int) -> Tensor:
+        losses = functional.cross_entropy(logits.float(), labels, reduction="none")
+        if self.focal_gamma:
+            # A power below 1 has no finite slope at 0.
+            losses = losses * (-torch.expm1(-losses)).clamp(min=1e-12) ** self.focal_gamma
         # Torch's weighted mean divides by the weights in this piece of the batch, which differ by piece.
-        weights = torch.tensor(self.weights, device=logits.device)
-        return functional.cross_entropy(logits.float(), labels, weights, reduction="sum") / num_items_in_batch
+        return (losses * losses.new_tensor(self.weights)[labels]).sum() / num_items_in_batch
+
+
+class SquaredError(torch.nn.Module):
+    """Between cosine and label. `items` is what one piece's sum is divided by."""
+
+    def __init__(self, weights: tuple[float, float], items: float) -> None:
+        super().__init__()
+        self._weights, self._items = weights, items
+
+    def forward(self, cosines: Tensor, labels: Tensor) -> Tensor:
+        errors = (cosines.float() - labels).square()
+        return (errors * errors.new_tensor(self._weights)[labels.long()]).sum() / self._items

@@ -7,32 +7,33 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
 from tracedata.errors import UserError
-from tracedata.pairs import Labels, Texts
+from tracedata.pairs import Labels
 from tracedata.startup import lasting_imports
-from tracerank.method import Scorer, Setup, Snapshot, Task
+from tracerank.method import Fitted, Setup, Snapshot, StagedMethod, Task
 from tracerank.model_files import ModelFiles
-from tracerank.rules import LIKELIER_CLASS, Rule
 from train.options import TRAINING_VERSION, Execution
-from train.plan import check_fit, training_labels
-from train.recipe import Recipe, Stage, load_recipe
+from train.plan import check_fit
+from train.recipe import Recipe, load_recipe
+from train.stage_data import check_task
 from train.tiny import find_encoder
 
 if TYPE_CHECKING:
     from train.fitting import Fitting
+
+# Keys of a whole recipe that a search may set, in the first stage's table.
+_RECIPE_KEYS = ("truncation", "validation", "clusters")
 
 # A search builds a method for every trial; these are read and hashed once.
 _load_recipe, _find_encoder = cache(load_recipe), cache(find_encoder)
 
 
 @dataclass(frozen=True)
-class FineTuning:
+class FineTuning(StagedMethod):
     recipe: Recipe
     files: ModelFiles
     execution: Execution
-    rule: Rule = LIKELIER_CLASS
+    presumes_non_links = True
 
     @property
     def model_name(self) -> str:
@@ -41,6 +42,15 @@ class FineTuning:
     def identity(self) -> object:
         execution = self.execution.model_dump(exclude={"cache_gb", "cpu"}, exclude_defaults=True)
         return [TRAINING_VERSION, self.files.version, self.recipe.identity(), execution]
+
+    def narrowed(self, task: Task) -> Task:
+        read = {stage.data for stage in self.recipe.stages}
+        if read == {"others"}:
+            return replace(task, labels=Labels.none(), complete=True)
+        return replace(task, others=()) if read == {"own"} else task
+
+    def check(self, task: Task) -> None:
+        check_task(task, self.recipe)
 
     @property
     def stage_count(self) -> int:
@@ -52,7 +62,7 @@ class FineTuning:
 
     @property
     def contains_shorter_runs(self) -> bool:
-        return self.recipe.stages[-1].schedule == "constant"
+        return self.recipe.stages[-1].schedule == "constant" and not self.recipe.stages[-1].warmup
 
     def first_stages(self, count: int) -> Self:
         return replace(self, recipe=self.recipe.model_copy(update={"stages": self.recipe.stages[:count]}))
@@ -70,34 +80,41 @@ class FineTuning:
         hardware = find_hardware(self.execution)
         return [hardware.device.type, hardware.precision]
 
-    def fit(self, task: Task) -> Scorer:
-        return self._train(task, range(self.stage_count), None, lambda snapshot: None).score
+    def fit(self, task: Task) -> Fitted:
+        return self._train(task, range(self.stage_count), None, lambda snapshot: None, show_progress=True).fitted()
 
     def fit_last_stage(self, task: Task, start: bytes | None, after_epoch: Callable[[Snapshot], None]) -> None:
-        self._train(task, range(self.stage_count - 1, self.stage_count), start, after_epoch)
+        self._train(task, range(self.stage_count - 1, self.stage_count), start, after_epoch, show_progress=False)
 
     def _train(
-        self, task: Task, stages: range, start: bytes | None, after_epoch: Callable[[Snapshot], None]
+        self,
+        task: Task,
+        stages: range,
+        start: bytes | None,
+        after_epoch: Callable[[Snapshot], None],
+        show_progress: bool,
     ) -> "Fitting":
-        from train.encoders import restore_trained_weights, trained_weights
-        from train.fitting import AfterEachEpoch, Fitting, out_of_memory_as_memory_error, shared_cache
+        with lasting_imports():
+            from train.architectures import start_fitting
+            from train.frozen_cache import shared_cache
+            from train.hardware import out_of_memory_as_memory_error
+            from train.trainer import AfterEachEpoch
 
-        texts, labels = _pooled(task)
         with out_of_memory_as_memory_error(), tempfile.TemporaryDirectory() as folder:
-            fitting = Fitting(
-                self.files, self.recipe, texts, task.seed, self.execution, shared_cache(self.execution.cache_gb)
+            fitting = start_fitting(
+                self.files, self.recipe, task, self.execution, shared_cache(self.execution.cache_gb)
             )
+            fitting.show_progress = show_progress
             if start:
-                restore_trained_weights(fitting.model, start)
-
-            def weights() -> bytes:
-                return trained_weights(fitting.model, self.recipe.stages)
+                fitting.restore(start)
 
             def report(epoch: int) -> None:
-                after_epoch(Snapshot(epoch, trainer.losses(), fitting.score, weights))
+                after_epoch(
+                    Snapshot(epoch, trainer.losses(), fitting.fitted, lambda: fitting.weights(self.recipe.stages))
+                )
 
             for index in stages:
-                trainer = fitting.trainer(index, labels, Path(folder))
+                trainer = fitting.trainer(index, Path(folder))
                 trainer.add_callback(AfterEachEpoch(report))
                 trainer.train()
         return fitting
@@ -108,22 +125,10 @@ def fine_tuning(setup: Setup) -> FineTuning:
     recipe = _load_recipe(setup.name, model=setup.model, max_length=setup.max_length)
     if len(setup.stages) > len(recipe.stages):
         raise UserError(f"{setup.name} has {len(recipe.stages)} stage(s), not {len(setup.stages)}. Search fewer.")
-    stages = list(recipe.stages)
+    values = recipe.model_dump()
     for index, changes in enumerate(setup.stages):
-        stages[index] = Stage.checked({**stages[index].model_dump(), **changes}, f"{setup.name} stage {index + 1}")
-    recipe = recipe.model_copy(update={"stages": tuple(stages)})
+        for key, value in changes.items():
+            (values if index == 0 and key in _RECIPE_KEYS else values["stages"][index])[key] = value
+    recipe = Recipe.checked(values, setup.name)
     files = check_fit(recipe, _find_encoder(recipe.model))
     return FineTuning(recipe, files, Execution.checked(setup.execution, "execution"))
-
-
-def _pooled(task: Task) -> tuple[Texts, Labels]:
-    """The task's labels and the other projects' as one training set. The task's pairs keep their positions."""
-    sources: tuple[str, ...] = ()
-    targets: tuple[str, ...] = ()
-    pairs, is_link = [], []
-    for part in (task, *task.others):
-        pairs.append(part.labels.pairs + np.array([len(sources), len(targets)]))
-        is_link.append(part.labels.is_link)
-        sources, targets = sources + part.texts.sources, targets + part.texts.targets
-    texts, labels = Texts(sources, targets), Labels(np.concatenate(pairs), np.concatenate(is_link))
-    return texts, training_labels(texts, labels, task.seed, complete=not labels.is_link.all())

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from train.cpu_layers import use_cpu_layers
+from tracerank.cpu_layers import use_cpu_layers
 from train.freezing import encoder_layers
 
 
@@ -41,6 +41,15 @@ def _distilbert_after_attention(layer: Any, attended: Tensor, hidden: Tensor) ->
 def _mpnet_after_attention(layer: Any, attended: Tensor, hidden: Tensor) -> Any:
     hidden = layer.attention.LayerNorm(layer.attention.dropout(layer.attention.attn.o(attended)) + hidden)
     return layer.output(layer.intermediate(hidden), hidden)
+
+
+def _weight(linear: Any) -> Any:
+    """The `weight` of a LoRA layer leaves its update out."""
+    return (
+        linear.weight + sum(map(linear.get_delta_weight, linear.active_adapters))
+        if hasattr(linear, "lora_A")
+        else linear.weight
+    )
 
 
 def _modules(parent: str, names: str) -> Callable[[Any], tuple[Any, ...]]:
@@ -85,8 +94,8 @@ class Packing:
         return padded[:, : self.mask.shape[1]].flatten(0, 1).index_select(0, self._places)
 
     def pad(self, packed: Tensor) -> Tensor:
-        padded: Tensor = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy(0, self._places, packed)
-        return padded.unflatten(0, self.mask.shape)
+        padded = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy(0, self._places, packed)
+        return padded.view(*self.mask.shape, -1)
 
 
 class PackedEncoder:
@@ -165,10 +174,10 @@ class PackedEncoder:
         first = tokens[:, 0]
         queries = query(first).unflatten(1, by_head)
         queries = queries * queries.shape[2] ** -0.5
-        scores = torch.einsum("bhe,hed->bhd", queries, key.weight.unflatten(0, by_head)) @ tokens.transpose(1, 2)
+        scores = torch.einsum("bhe,hed->bhd", queries, _weight(key).unflatten(0, by_head)) @ tokens.transpose(1, 2)
         scores = scores + (queries * key.bias.unflatten(0, by_head)).sum(dim=2, keepdim=True)
         if bias is not None:
             scores = scores + bias[:, :, 0]
         shares = dropout(scores.masked_fill(~packing.mask[:, None], -torch.inf).softmax(dim=2))
-        attended = torch.einsum("bhd,hed->bhe", shares @ tokens, value.weight.unflatten(0, by_head))
+        attended = torch.einsum("bhd,hed->bhe", shares @ tokens, _weight(value).unflatten(0, by_head))
         return (attended + shares.sum(dim=2, keepdim=True) * value.bias.unflatten(0, by_head)).flatten(1), first

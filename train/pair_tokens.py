@@ -14,7 +14,10 @@ from tracedata.pairs import Indices, Pairs, Texts, as_pairs
 class PairTokens:
     """Gives what `tokenizer(sources, targets, truncation=True, padding=True)` gives."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, texts: Texts, max_length: int) -> None:
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, texts: Texts, max_length: int, truncation: str = "longer"
+    ) -> None:
+        self._truncation = truncation
         self.max_length = max_length
         self._tokenizer = tokenizer
         self._room = max_length - tokenizer.num_special_tokens_to_add(pair=True)
@@ -58,8 +61,12 @@ class PairTokens:
         return {**self.inputs(pairs), "labels": torch.tensor([example["label"] for example in examples])}
 
     def _kept(self, pairs: Pairs) -> Indices:
-        """Tokens kept of each side: the longer text is cut first, and keeps the odd token."""
+        """Tokens kept of each side: the longer text is cut first, and keeps the odd token.
+
+        If the target is to be cut, that rule is left for a source that would leave it no room.
+        """
         source, target = self._sizes[0][pairs[:, 0]], self._sizes[1][pairs[:, 1]]
         half = (self._room + (source > target)) // 2
-        source = np.minimum(source, np.maximum(half, self._room - target))
+        whole = (source < self._room) & (self._truncation == "target")
+        source = np.where(whole, source, np.minimum(source, np.maximum(half, self._room - target)))
         return np.column_stack([source, np.minimum(target, self._room - source)])

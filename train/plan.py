@@ -1,15 +1,20 @@
 """What one training run will do, worked out and checked before torch is imported."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from tracedata.benchmarks import benchmarks
 from tracedata.errors import UserError
-from tracedata.pairs import Labels, Pairs, Texts, among
+from tracedata.families import are_related
+from tracedata.pairs import Labels, among
 from tracedata.project import Project
 from tracedata.splits import stratified_parts
+from tracerank.method import Task
 from tracerank.model_files import ModelFiles
+from tracerank.presumed import with_presumed_non_links
 from train.recipe import Recipe
+from train.stage_data import check_task
 from train.tiny import find_encoder
 
 
@@ -18,66 +23,72 @@ class RunPlan:
     project: Project
     recipe: Recipe
     files: ModelFiles
-    seed: int
+    others: Sequence[Project]
     fold: str | None
-    training: Labels
+    task: Task
     held_out: Labels | None
 
     def identity(self) -> dict[str, object]:
         """What makes two runs the same run. The hardware is not part of it, so a run can resume elsewhere."""
         return {
-            "data": [self.project.texts.digest, self.training.digest, self.held_out and self.held_out.digest],
+            "data": [self.task.digest, self.held_out and self.held_out.digest],
             "recipe": self.recipe.identity(),
             "model": self.files.version,
-            "seed": self.seed,
+            "seed": self.task.seed,
             "fold": self.fold,
         }
 
     def public_facts(self) -> dict[str, str | None]:
         """The names that a model card may give: never a folder's."""
-        is_benchmark = self.project.name in benchmarks()
-        return {"base_model": self.files.hub_name, "benchmark": self.project.name if is_benchmark else None}
+        names = [project.name for project in (self.project, *self.others)]
+        return {
+            "base_model": self.files.hub_name,
+            "benchmark": ", ".join(names) if set(names) <= set(benchmarks()) else None,
+        }
 
     def notes(self) -> list[str]:
-        links = len(self.training.links)
-        notes = [f"{self.project.name}: training on {len(self.training)} pairs, {links} of them links."]
-        if presumed := (0 if self.project.complete else (~among(self.training.pairs, self.project.known.pairs)).sum()):
+        training = self.task.labels
+        notes = [f"{self.project.name}: training on {len(training)} pairs, {len(training.links)} of them links."]
+        notes += [f"{other.name}: also training on its {len(other.known.links)} links." for other in self.others]
+        if self.recipe.validation:
+            notes.append(f"{self.recipe.validation:.0%} of those pairs are kept for validation.")
+        if presumed := (0 if self.project.complete else (~among(training.pairs, self.project.known.pairs)).sum()):
             notes.append(
                 f"{presumed} non-links are presumed: unlisted pairs that look least like links. "
                 "If every unlisted pair is a non-link, pass --complete."
             )
+        if incomplete := [other.name for other in self.others if not other.complete]:
+            notes.append(f"Non-links are presumed in {', '.join(incomplete)}.")
         if self.held_out and not self.project.complete:
             notes.append("The held-out fold counts every unlisted pair as a non-link.")
         return notes
 
 
-def plan_run(project: Project, recipe: Recipe, seed: int, fold: str | None) -> RunPlan:
-    if not len(project.known.links):
-        cause = f" ({project.left_out[-1]})" if project.left_out else ""
-        raise UserError(f"{project.name} has no links to learn from{cause}. List some in links.csv.")
-    known = project.matrix() if project.complete else project.known
-    held_out = None
+def plan_run(project: Project, recipe: Recipe, seed: int, fold: str | None, others: Sequence[Project] = ()) -> RunPlan:
+    for one in (project, *others):
+        if not len(one.known.links):
+            cause = f" ({one.left_out[-1]})" if one.left_out else ""
+            raise UserError(f"{one.name} has no links to learn from{cause}. List some in links.csv.")
+    task, held_out = Task.of(project), None
+    known = task.labels
     if fold:
+        if related := [other.name for other in others if are_related(project, other)]:
+            raise UserError(f"{related[0]} shares text with {project.name}, so no fold is held out. Leave it out.")
         index, count = _parse_fold(fold)
         matrix = project.matrix()
         held_out = matrix[stratified_parts(matrix.is_link, count, seed) == index - 1]
         known = known[~among(known.pairs, held_out.pairs)]
-    training = training_labels(project.texts, known, seed, project.complete, held_out.pairs if held_out else None)
-    return RunPlan(project, recipe, check_fit(recipe, find_encoder(recipe.model)), seed, fold, training, held_out)
-
-
-def training_labels(texts: Texts, known: Labels, seed: int, complete: bool, excluded: Pairs | None = None) -> Labels:
-    if not complete:
-        from tracerank.presumed import with_presumed_non_links  # scikit-learn takes a second to import
-
-        known = with_presumed_non_links(texts, known, seed, excluded)
-    if known.is_link.all() or not known.is_link.any():
-        raise UserError("Training needs both links and non-links, and these pairs lack one kind. Add more.")
-    return known
+    if not project.complete:  # here and not in training, which cannot know the held-out pairs
+        known = with_presumed_non_links(project.texts, known, seed, held_out.pairs if held_out else None)
+    task = replace(task, labels=known, others=tuple(map(Task.of, others)), seed=seed, complete=True)
+    check_task(task, recipe)
+    return RunPlan(project, recipe, check_fit(recipe, find_encoder(recipe.model)), others, fold, task, held_out)
 
 
 def check_fit(recipe: Recipe, files: ModelFiles) -> ModelFiles:
     """Refuse what the model's config alone rules out. Loading the model checks the rest."""
+    if recipe.architecture != "classifier":
+        files.check_sentence_encoder()
     if depth := files.config.get("num_hidden_layers"):
         for stage in recipe.stages:
             stage.layer_indices(depth)

@@ -24,12 +24,20 @@ class Stage(Settings):
     embeddings: bool = False
     pooler: bool = True
     classifier: bool = True
+    tune: Literal["weights", "biases", "lora"] = "weights"
+    lora_rank: int = Field(8, ge=1)
+    head: Literal["kept", "two-layer"] = "kept"
+    data: Literal["all", "own", "others"] = "all"
+    equal_projects: bool = False
     loss: Literal["weighted", "plain"] = "weighted"
-    sampler: Literal["shuffled", "balanced"] = "shuffled"
+    focal_gamma: float = Field(0.0, ge=0)
+    sampler: Literal["shuffled", "balanced", "undersampled"] = "shuffled"
+    hard_negatives: float = Field(0.0, ge=0, le=1)
     learning_rate: float = Field(gt=0)
     epochs: int = Field(ge=1)
     batch_size: int = Field(32, ge=1)
     schedule: Literal["constant", "linear"] = "constant"
+    warmup: float = Field(0.0, ge=0, lt=1)
     weight_decay: float = Field(0.0, ge=0)
     max_grad_norm: float = Field(0.0, ge=0)
 
@@ -44,6 +52,10 @@ class Stage(Settings):
     def _can_train(self) -> Self:
         if self.layers == "none" and not (self.embeddings or self.classifier):
             raise ValueError("the stage must train layers, embeddings or the classifier")
+        if self.layers == "none" and self.tune != "weights":
+            raise ValueError(f'tune = "{self.tune}" applies to layers; name some')
+        if self.head == "two-layer" and not (self.pooler and self.classifier):
+            raise ValueError("a two-layer head needs the pooler and the classifier to train")
         if self.sampler == "balanced" and self.batch_size % 2:
             raise ValueError("a balanced batch needs an even batch_size")
         if self.sampler == "balanced" and self.loss == "weighted":
@@ -70,15 +82,34 @@ class Recipe(Settings):
     name: str
     model: str = "google-bert/bert-base-uncased"
     max_length: int = Field(128, ge=8)
+    architecture: Literal["classifier", "bi-encoder", "clusters"] = "classifier"
+    truncation: Literal["longer", "target"] = "longer"
+    validation: float = Field(0.0, ge=0, lt=1)
+    clusters: int | None = Field(None, ge=1)
     stages: tuple[Stage, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _fits_the_architecture(self) -> Self:
+        if self.clusters and self.architecture != "clusters":
+            raise ValueError('clusters needs architecture = "clusters"')
+        if self.architecture == "classifier":
+            return self
+        if not self.validation:
+            raise ValueError("a sentence encoder needs a validation share to fit its threshold on")
+        for stage in self.stages:
+            if stage.tune == "lora" or stage.head != "kept" or stage.focal_gamma or self.truncation != "longer":
+                raise ValueError("LoRA, head, focal_gamma and truncation are for a classifier")
+            if stage.layers == "none" and not stage.embeddings:
+                raise ValueError("a sentence encoder has no classifier, so each stage must train layers or embeddings")
+        return self
 
     def identity(self) -> dict[str, Any]:
         """Defaults are left out, so that a new setting does not orphan stored results."""
-        stages = [stage.model_dump(exclude_defaults=True) for stage in self.stages]
-        return {"max_length": self.max_length, "stages": stages}
+        settings = self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "name", "model"})
+        return {**settings, "max_length": self.max_length}
 
     def to_toml(self) -> str:
-        values = self.model_dump()
+        values = self.model_dump(exclude_none=True)
         stages = values.pop("stages")
         return "\n[[stages]]\n".join(map(tomli_w.dumps, (values, *stages)))
 

@@ -5,29 +5,26 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
-from transformers import TrainerCallback, TrainerState
 from transformers.integrations.integration_utils import get_available_reporting_integrations
 
 from tracedata.errors import UserError, say
-from tracedata.progress import progress_bar
 from tracedata.project import report_left_out
 from tracedata.storage import write_atomically, write_json
 from tracedata.tables import write_rows
-from tracerank.rules import LIKELIER_CLASS
+from tracerank.metrics import measure
+from tracerank.rules import Rule, Validation
 from tracerank.scored import ScoredPairs, write_scored_pairs
+from train.architectures import start_fitting
 from train.checkpoints import TimedCheckpoints, latest_checkpoint, remove_checkpoints
-from train.encoders import restore_trained_weights, trained_weights
-from train.fitting import AfterEachEpoch, Fitting, out_of_memory_as_memory_error
-from train.hardware import leave_process_group
+from train.hardware import leave_process_group, out_of_memory_as_memory_error
 from train.link_metric import link_metrics
 from train.options import Execution
 from train.plan import RunPlan
 from train.recipe import RECIPE_FILE
-from train.run_folder import METRICS_FILE, claimed, write_run
-from train.trainer import StageTrainer
+from train.run_folder import METRICS_FILE, claimed, write_rule, write_run
+from train.trainer import AfterEachEpoch, StageTrainer
 
 _CURVES = ("loss", "eval_precision", "eval_recall", "eval_f1", "eval_f2", "eval_average_precision")
 
@@ -40,7 +37,8 @@ class TrainingRun:
         if unknown := set(self._report_to) - set(get_available_reporting_integrations()):
             raise UserError(f"--report-to {unknown.pop()}: Trainer has no such logger installed. Install it first.")
         self._plan, self._folder, self._checkpoint_seconds = plan, folder, checkpoint_seconds
-        self._fitting = Fitting(plan.files, plan.recipe, plan.project.texts, plan.seed, execution)
+        self._fitting = start_fitting(plan.files, plan.recipe, plan.task, execution)
+        self._fitting.show_progress = True
         self._hardware = self._fitting.hardware
         self._resume_folder = folder / "resume"
         self._held_out_scores: ScoredPairs | None = None
@@ -48,14 +46,15 @@ class TrainingRun:
     def complete(self) -> None:
         with claimed(self._folder, self._plan) if self._hardware.is_main else nullcontext(), self._clear_errors():
             if self._hardware.is_main:
-                report_left_out(self._plan.project.left_out)
+                report_left_out(note for one in (self._plan.project, *self._plan.others) for note in one.left_out)
                 say("\n".join(self._plan.notes()))
             for index in range(self._hardware.from_main(self._restore_finished_stages()), self._stage_count):
                 self._train_stage(index)
             if self._plan.held_out and self._held_out_scores is None:
-                self._held_out_scores = self._fitting.score(self._plan.held_out.pairs, show_progress=True)
+                self._held_out_scores = self._fitting.score(self._plan.held_out.pairs)
+            rule, validation = self._fitting.rule(), self._fitting.validation_scores()
             if self._hardware.is_main:
-                self._write_result()
+                self._write_result(rule, validation)
         leave_process_group()
 
     @contextmanager
@@ -81,15 +80,14 @@ class TrainingRun:
     def _restore_finished_stages(self) -> int:
         finished = 0
         while (path := self._stage_result(finished, ".safetensors")).is_file():
-            restore_trained_weights(self._fitting.model, path.read_bytes())
+            self._fitting.restore(path.read_bytes())
             finished += 1
             self._say(f"Stage {finished} is already done.")
         return finished
 
     def _train_stage(self, index: int) -> None:
         folder = self._stage_folder(index)
-        trainer = self._fitting.trainer(index, self._plan.training, folder, self._report_to)
-        trainer.add_callback(_StepProgress(f"stage {index + 1}/{self._stage_count}", self._hardware.is_main))
+        trainer = self._fitting.trainer(index, folder, self._report_to)
         trainer.add_callback(AfterEachEpoch(lambda epoch: self._evaluate(trainer, epoch)))
         trainer.add_callback(
             TimedCheckpoints(folder, self._checkpoint_seconds, trainer.steps_per_epoch, self._hardware)
@@ -105,31 +103,37 @@ class TrainingRun:
             ]
             write_json(self._stage_result(index, ".json"), curves)
             stage = self._plan.recipe.stages[index]
-            write_atomically(self._stage_result(index, ".safetensors"), trained_weights(self._fitting.model, [stage]))
+            write_atomically(self._stage_result(index, ".safetensors"), self._fitting.weights([stage]))
             remove_checkpoints(folder)
 
     def _evaluate(self, trainer: StageTrainer, epoch: int) -> None:
         """The held-out fold is only watched: nothing is chosen or stopped by it."""
         if held_out := self._plan.held_out:
-            self._held_out_scores = self._fitting.score(held_out.pairs, show_progress=True)
-            metrics = link_metrics(self._held_out_scores, held_out)
+            self._held_out_scores = self._fitting.score(held_out.pairs)
+            metrics = link_metrics(self._held_out_scores, self._fitting.rule(), held_out)
             trainer.log({f"eval_{name}": value for name, value in metrics.items()})
             self._say(f"epoch {epoch}: held-out F2 {metrics['f2']:.3f}, AP {metrics['average_precision']:.3f}")
 
-    def _write_result(self) -> None:
+    def _write_result(self, rule: Rule, validation: Validation) -> None:
         plan, folder = self._plan, self._folder
         if plan.held_out and (scored := self._held_out_scores):
-            write_json(folder / METRICS_FILE, link_metrics(scored, plan.held_out))
-            write_scored_pairs(folder / "scores.csv", plan.project, scored, LIKELIER_CLASS.links(scored))
+            write_json(folder / METRICS_FILE, link_metrics(scored, rule, plan.held_out))
+            write_scored_pairs(folder / "scores.csv", plan.project, scored, rule.links(scored))
+        if plan.recipe.architecture != "classifier":
+            write_rule(folder, rule)
+            say(f"Fitted on the validation pairs: a link is {rule}.")
+        elif validation:
+            write_json(
+                folder / "validation.json", [measure(part, rule.links(part), truth) for part, truth in validation]
+            )
         curves = (json.loads(self._stage_result(index, ".json").read_bytes()) for index in range(self._stage_count))
         write_rows(folder / "curves.csv", ("stage", "step", "name", "value"), (row for rows in curves for row in rows))
         write_atomically(folder / RECIPE_FILE, plan.recipe.to_toml())
         staging = self._resume_folder / "final"
-        self._fitting.tokenizer.model_max_length = plan.recipe.max_length  # so `truncation=True` cuts as training did
-        self._fitting.tokenizer.save_pretrained(staging)
-        self._fitting.model.save_pretrained(staging)
+        self._fitting.save(staging)
         # Nothing loads without config.json, so it goes last.
         for path in sorted(staging.iterdir(), key=lambda path: path.name == "config.json"):
+            shutil.rmtree(folder / path.name, ignore_errors=True)  # a module's folder, from before a kill
             path.replace(folder / path.name)
         hardware = {"precision": self._hardware.precision, "processes": self._hardware.processes}
         write_run(folder, plan, finished=True, **hardware)
@@ -142,19 +146,3 @@ class TrainingRun:
     def _say(self, message: str) -> None:
         if self._hardware.is_main:
             say(message)
-
-
-class _StepProgress(TrainerCallback):
-    def __init__(self, title: str, show: bool) -> None:
-        self._title, self._show = title, show
-
-    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        self._bar = progress_bar(self._title, state.max_steps, "step", self._show, done=state.global_step)
-
-    def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        if "loss" in kwargs["logs"]:
-            self._bar.set_postfix(loss=kwargs["logs"]["loss"], refresh=False)
-            self._bar.update()
-
-    def on_train_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        self._bar.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ from filelock import FileLock, Timeout
 
 from tracedata.errors import UserError
 from tracedata.storage import read_versioned_json, write_json
+from tracerank.rules import Rule
 from train.plan import RunPlan
 
 RUN_FILE = "run.json"
 METRICS_FILE = "metrics.json"
+RULE_FILE = "rule.json"
 _RUN_FORMAT = 1
 
 
@@ -23,6 +26,15 @@ def read_run(folder: Path) -> dict[str, Any]:
 def write_run(folder: Path, plan: RunPlan, finished: bool, **hardware: object) -> None:
     record = {"format": _RUN_FORMAT, "finished": finished, "identity": plan.identity(), **plan.public_facts()}
     write_json(folder / RUN_FILE, {**record, **hardware})
+
+
+def read_rule(folder: Path) -> Rule:
+    stored = read_versioned_json(folder / RULE_FILE, _RUN_FORMAT)
+    return Rule(stored["kind"], stored["value"])
+
+
+def write_rule(folder: Path, rule: Rule) -> None:
+    write_json(folder / RULE_FILE, {"format": _RUN_FORMAT, **asdict(rule)})
 
 
 def is_finished(folder: Path, plan: RunPlan) -> bool:

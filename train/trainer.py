@@ -1,7 +1,8 @@
 """The Trainer for one stage: the stage's loss on the stage's batches."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,12 @@ import torch
 from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
-from tracedata.examples import pair_examples
-from tracedata.pairs import Labels
+from tracedata.pairs import Indices
+from tracedata.progress import progress_bar
 from tracerank.method import DivergedError
-from train.classifier import PairClassifier
 from train.hardware import Hardware
-from train.losses import CrossEntropy, class_weights
-from train.options import Execution
-from train.pair_tokens import PairTokens
-from train.recipe import Stage
-from train.samplers import SplitBatchSampler
+from train.losses import class_weights
+from train.samplers import EpochOrder, SplitBatchSampler
 
 
 class OneDeviceArguments(TrainingArguments):
@@ -30,64 +27,60 @@ class OneDeviceArguments(TrainingArguments):
         return min(super().n_gpu, 1)
 
 
+@dataclass(frozen=True)
+class StageRun:
+    """A stage, laid out on the hardware."""
+
+    order: EpochOrder
+    passes: int
+    hardware: Hardware
+    folder: Path
+    report_to: Sequence[str]
+
+    @property
+    def class_weights(self) -> tuple[float, float]:
+        return class_weights(*self.order.class_sizes) if self.order.stage.loss == "weighted" else (1.0, 1.0)
+
+    @property
+    def pairs_per_pass(self) -> float:
+        return self.order.batch_size / (self.passes * self.hardware.processes)
+
+    def arguments(self) -> dict[str, Any]:
+        stage, hardware = self.order.stage, self.hardware
+        warms_to_constant = stage.warmup and stage.schedule == "constant"
+        return {
+            "output_dir": str(self.folder),
+            "seed": self.order.seed,
+            "learning_rate": stage.learning_rate,
+            "num_train_epochs": stage.epochs,
+            "lr_scheduler_type": "constant_with_warmup" if warms_to_constant else stage.schedule,
+            "warmup_steps": stage.warmup,
+            "weight_decay": stage.weight_decay,
+            "max_grad_norm": stage.max_grad_norm,
+            "per_device_train_batch_size": int(self.pairs_per_pass),
+            "gradient_accumulation_steps": self.passes,
+            "average_tokens_across_devices": True,
+            "use_cpu": hardware.on_cpu,
+            "bf16": hardware.precision == "bf16",
+            "fp16": hardware.precision == "fp16",
+            "logging_steps": 1,
+            "logging_nan_inf_filter": False,
+            "report_to": list(self.report_to),
+            "disable_tqdm": True,
+            "save_strategy": "no",
+            "remove_unused_columns": False,
+        }
+
+
 class StageTrainer(Trainer):
     """Build one for each stage: Trainer notes which parameters train when it first sees the model."""
 
-    def __init__(
-        self,
-        classifier: PairClassifier,
-        stage: Stage,
-        tokens: PairTokens,
-        labels: Labels,
-        seed: int,
-        execution: Execution,
-        hardware: Hardware,
-        folder: Path,
-        report_to: Sequence[str] = (),
-    ) -> None:
-        batch_size = stage.batch_size if stage.sampler == "balanced" else min(stage.batch_size, len(labels))
-        passes = execution.passes(batch_size, tokens.max_length, hardware.processes, hardware.on_cpu)
+    def __init__(self, run: StageRun, lengths: Indices, **options: Any) -> None:
         self.batch_sampler = SplitBatchSampler(
-            stage.sampler,
-            labels.is_link,
-            tokens.lengths(labels.pairs),
-            batch_size,
-            seed,
-            passes,
-            hardware.rank,
-            hardware.processes,
+            run.order, lengths, run.passes, run.hardware.rank, run.hardware.processes
         )
-        self.steps_per_epoch = len(self.batch_sampler) // passes
-        arguments = OneDeviceArguments(
-            output_dir=str(folder),
-            seed=seed,
-            learning_rate=stage.learning_rate,
-            num_train_epochs=stage.epochs,
-            lr_scheduler_type=stage.schedule,
-            weight_decay=stage.weight_decay,
-            max_grad_norm=stage.max_grad_norm,
-            per_device_train_batch_size=batch_size // (passes * hardware.processes),
-            gradient_accumulation_steps=passes,
-            average_tokens_across_devices=True,
-            use_cpu=hardware.on_cpu,
-            bf16=hardware.precision == "bf16",
-            fp16=hardware.precision == "fp16",
-            ddp_find_unused_parameters=not classifier.is_packed,
-            logging_steps=1,
-            logging_nan_inf_filter=False,
-            report_to=list(report_to),
-            disable_tqdm=True,
-            save_strategy="no",
-            remove_unused_columns=False,
-        )
-        super().__init__(
-            model=classifier,
-            args=arguments,
-            train_dataset=pair_examples(labels),
-            data_collator=tokens.collate,
-            compute_loss_func=CrossEntropy(class_weights(labels.is_link) if stage.loss == "weighted" else (1.0, 1.0)),
-            callbacks=[_SeededSteps(self.batch_sampler, self.steps_per_epoch), _StopIfDiverged()],
-        )
+        self.steps_per_epoch = run.order.steps
+        super().__init__(callbacks=[_SeededSteps(self.batch_sampler), _StopIfDiverged()], **options)
         self.remove_callback(PrinterCallback)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
@@ -100,17 +93,43 @@ class StageTrainer(Trainer):
         return [entry["loss"] for entry in self.state.log_history if "loss" in entry]
 
 
+class AfterEachEpoch(TrainerCallback):
+    """Calls back with the number of epochs done."""
+
+    def __init__(self, action: Callable[[int], None]) -> None:
+        self._action = action
+
+    def on_epoch_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        self._action(round(state.epoch))
+
+
+class StepProgress(TrainerCallback):
+    def __init__(self, title: str) -> None:
+        self._title = title
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        self._bar = progress_bar(self._title, state.max_steps, "step", show=True, done=state.global_step)
+
+    def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if "loss" in kwargs["logs"]:
+            self._bar.set_postfix(loss=kwargs["logs"]["loss"], refresh=False)
+            self._bar.update()
+
+    def on_train_end(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        self._bar.close()
+
+
 class _SeededSteps(TrainerCallback):
     """Order and dropout follow from the seed and the step, whatever was resumed or scored in between."""
 
-    def __init__(self, sampler: SplitBatchSampler, steps_per_epoch: int) -> None:
-        self._sampler, self._steps_per_epoch = sampler, steps_per_epoch
+    def __init__(self, sampler: SplitBatchSampler) -> None:
+        self._sampler = sampler
 
     def on_epoch_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        self._sampler.epoch = state.global_step // self._steps_per_epoch
+        self._sampler.epoch = state.global_step // self._sampler.order.steps
 
     def on_step_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        torch.manual_seed(derive_seed(self._sampler.seed, state.global_step, self._sampler.rank))
+        torch.manual_seed(derive_seed(self._sampler.order.seed, state.global_step, self._sampler.rank))
 
 
 class _StopIfDiverged(TrainerCallback):

@@ -17,6 +17,7 @@ from tracedata.tables import write_rows
 
 _DESCRIPTION = ("method", "model", "dataset", "protocol", "seed", "fold", "status", "seconds")
 _MEASURES = (*METRIC_NAMES, "true_positives", "false_positives", "false_negatives", "true_negatives")
+_DETAILS = ("settings", "rule", "failed_trials", "oracle_f1", "oracle_f2")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -45,9 +46,7 @@ def write_report(manifest: dict[str, Any], folder: SweepFolder) -> tuple[str, in
     # Under the lock, a report of an older state cannot replace one of a newer state.
     with folder.lock("report"):
         folds = read_folds(manifest, folder)
-        write_rows(
-            folder.path / "results.csv", (*_DESCRIPTION, *_MEASURES, "settings", "failed_trials"), map(_row, folds)
-        )
+        write_rows(folder.path / "results.csv", (*_DESCRIPTION, *_MEASURES, *_DETAILS), map(_row, folds))
         comparisons = group_folds(folds)
         sections = [
             Section(
@@ -71,9 +70,15 @@ def write_report(manifest: dict[str, Any], folder: SweepFolder) -> tuple[str, in
 def _row(fold: dict[str, Any]) -> list[object]:
     cells = [fold.get(name, "") for name in _DESCRIPTION]
     if fold["status"] != "done":
-        return cells + [""] * (len(_MEASURES) + 2)
+        return cells + [""] * (len(_MEASURES) + len(_DETAILS))
     failed = sum(trial["outcome"] not in ("complete", "pruned") for trial in fold["trials"])
-    return [*cells, *(fold["metrics"][name] for name in _MEASURES), json.dumps(fold["settings"]), failed]
+    details = (
+        json.dumps(fold["settings"]),
+        "{kind} {value:g}".format(**fold["rule"]),
+        failed,
+        *fold["oracle"].values(),
+    )
+    return [*cells, *(fold["metrics"][name] for name in _MEASURES), *details]
 
 
 def _render(name: str, manifest: dict[str, Any], sections: list[Section], missing: int) -> str:

@@ -1,16 +1,15 @@
 """The report's tables, as plain text cells."""
 
-import tomllib
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from sweeps.report.published import published_figures
 from sweeps.report.results import Comparison, MethodResults
 from sweeps.report.significance import half_interval, holm, paired_p_value
+from tracerank.metrics import f_score
 
 METRIC_NAMES = {
     "precision": "precision",
@@ -35,13 +34,16 @@ class Table:
 
 
 def comparison_tables(comparison: Comparison, manifest: dict[str, Any]) -> list[Table]:
+    is_benchmark = comparison.dataset in manifest["benchmarks"]
     tables = [
         means_table(comparison, manifest["folds"]),
-        *(_published(comparison) if comparison.dataset in manifest["benchmarks"] else ()),
+        *([_published(comparison, oracle=False)] if is_benchmark else ()),
         _differences(comparison, manifest["objective"], manifest["folds"]),
         _seeds(comparison, manifest["objective"]),
         _confusion(comparison),
         _settings(comparison),
+        _oracle(comparison),
+        *([_published(comparison, oracle=True)] if is_benchmark else ()),
     ]
     return [table for table in tables if table.rows]
 
@@ -76,12 +78,16 @@ def overall_table(comparisons: list[Comparison]) -> Table:
         for results in comparison.methods:
             by_method.setdefault((comparison.protocol, results.method), []).append(results)
     rows = [
-        [*key, *(f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING for metric in METRIC_NAMES)]
+        [
+            *key,
+            str(len(each)),
+            *(f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING for metric in METRIC_NAMES),
+        ]
         for key, each in by_method.items()
         for whole in [all(one.is_whole for one in each)]
         if len(each) > 1
     ]
-    header = ["protocol", "method", *METRIC_NAMES.values()]
+    header = ["protocol", "method", "data sets", *METRIC_NAMES.values()]
     return Table("All data sets", "Each data set weighs the same.", header, rows, text_columns=2)
 
 
@@ -94,16 +100,32 @@ def environment_table(folds: list[dict[str, Any]]) -> Table:
     return Table("Versions and hardware", "Where the folds ran.", ["hardware", "versions", "folds"], rows, 2)
 
 
-def _published(comparison: Comparison) -> Iterator[Table]:
-    works = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
-    ours = {results.method: f"{results.mean('f2'):.3f}" for results in comparison.whole}
-    metrics = ("precision", "recall", "f2")
-    for work in works.get(comparison.dataset, {}).get(comparison.protocol, ()):
-        rows = [
-            [row["method"], *(f"{row[metric]:.3f}" for metric in metrics), ours.get(row["method"], _NOTHING)]
-            for row in work["figures"]
+def _published(comparison: Comparison, oracle: bool) -> Table:
+    metrics = ("precision", "recall", "f1", "f2")
+    rows = [
+        [
+            figure.method,
+            figure.model,
+            figure.source,
+            *(f"{values[m]:.3f}" if m in values else _NOTHING for m in metrics),
         ]
-        yield Table("Published", f"{work['source']}.", ["method", "precision", "recall", "F2", "F2 here"], rows)
+        for figure in published_figures()
+        if (figure.protocol, figure.oracle) == (comparison.protocol, oracle)
+        and (values := figure.on(comparison.dataset))
+    ]
+    header = ["method", "model", "source", *(METRIC_NAMES[metric] for metric in metrics)]
+    if oracle:
+        return Table("Oracle, published", "Other people's figures, tuned on the scored labels.", header, rows, 3)
+    return Table("Published", "Other people's figures on these pairs.", header, rows, 3)
+
+
+def _oracle(comparison: Comparison) -> Table:
+    rows = [
+        [results.method, *(f"{fmean(fold['oracle'][metric] for fold in results.done):.3f}" for metric in ("f1", "f2"))]
+        for results in comparison.whole
+    ]
+    caption = "At the threshold that suits each fold's own test labels best. No user can reach these figures."
+    return Table("Oracle", caption, ["method", "oracle F1", "oracle F2"], rows)
 
 
 def _differences(comparison: Comparison, metric: str, folds: int) -> Table:
@@ -135,9 +157,13 @@ def _seeds(comparison: Comparison, metric: str) -> Table:
 
 
 def _confusion(comparison: Comparison) -> Table:
-    rows = [[results.method, *(f"{results.mean(count):.1f}" for count in _CONFUSION)] for results in comparison.whole]
-    header = ["method", *(count.replace("_", " ") for count in _CONFUSION)]
-    return Table("Confusion counts", "Pairs in one outer fold, on average.", header, rows)
+    rows = []
+    for results in comparison.whole:
+        found, wrong, missed, _ = counts = [results.mean(count) for count in _CONFUSION]
+        pooled = (f_score(found / (found + wrong or 1), found / (found + missed), beta) for beta in (1, 2))
+        rows.append([results.method, *(f"{count:.1f}" for count in counts), *(f"{value:.3f}" for value in pooled)])
+    header = ["method", *(count.replace("_", " ") for count in _CONFUSION), "pooled F1", "pooled F2"]
+    return Table("Confusion counts", "Pairs in one outer fold, on average, and the F-scores of those.", header, rows)
 
 
 def _settings(comparison: Comparison) -> Table:

@@ -21,18 +21,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracerank.rules import Threshold
+from tracerank.method import Fitted, Method
+from tracerank.rules import Rule
 from tracerank.scored import ScoredPairs
 
 
 @dataclass
-class Overlap:
+class Overlap(Method):
     settings: dict
-    model_name = ""
-
-    @property
-    def rule(self):
-        return Threshold(self.settings.get("cut", 0.2))
 
     def identity(self):
         return ["overlap", self.settings]
@@ -56,11 +52,11 @@ class Overlap:
             shares = np.array([len(words[0][s] & words[1][t]) / len(words[1][t]) for s, t in pairs])
             return ScoredPairs(pairs, shares * np.nan if act == "diverge" else shares)[shares > 0]
 
-        return score
+        return Fitted(score, Rule("threshold", self.settings.get("cut", 0.2)))
 
 
 def build(setup):
-    return Overlap(dict(*setup.stages))
+    return Overlap(dict(setup.settings))
 """
 
 

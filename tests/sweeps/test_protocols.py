@@ -43,7 +43,7 @@ def test_twelve_inner_runs_have_six_training_sets():
 def test_a_single_runs_fold_is_the_sweeps():
     plan = plan_run(EXAMPLE.project, load_recipe("two-stage", model="tiny-random"), seed=7, fold="3/5")
     outer = make_fold("pairs", EXAMPLE, [], 5, 2, seed=7).outer
-    assert (plan.training.digest, plan.held_out.digest) == (outer.task.labels.digest, outer.truth.digest)
+    assert (plan.task.labels.digest, plan.held_out.digest) == (outer.task.labels.digest, outer.truth.digest)
 
 
 def test_cross_project_holds_out_whatever_shares_text(write_project):

@@ -12,9 +12,11 @@ from sweeps.folder import SweepFolder
 from sweeps.plan import Sweep
 from sweeps.protocols import assign_parts, fold_from_parts
 from sweeps.worker import solve
+from sweeps.workload import check_units
 from tracedata.errors import UserError
 from tracedata.pairs import Labels
-from train.fitting import shared_cache
+from tracerank.method import Task
+from train.frozen_cache import shared_cache
 
 
 @pytest.fixture
@@ -39,9 +41,8 @@ def test_flipping_the_test_labels_changes_no_choice_and_no_score(write_config, t
     labels, outcomes = unit.dataset.labels, []
     parts = assign_parts(protocol, labels, 3, seed=0)
     for name, flip in (("true", False), ("flipped", parts <= 0)):
-        fold = fold_from_parts(
-            protocol, unit.dataset.project.texts, Labels(labels.pairs, labels.is_link ^ flip), parts, 0, 0
-        )
+        whole = Task(unit.dataset.project.texts, Labels(labels.pairs, labels.is_link ^ flip))
+        fold = fold_from_parts(protocol, whole, parts, 0)
         outcomes.append(solve(unit, fold, fits_in(unit, tmp_path / name)))
     true, flipped = outcomes
     assert len({trial["values"][0] for trial in true.record["trials"]}) > 1
@@ -56,7 +57,7 @@ def test_sharing_changes_no_score_and_trains_nothing_twice(write_config, tmp_pat
     keys = [key for job in jobs for key in job.keys.values()]
     assert len(keys) == len(set(keys))
     assert sum(job.method.stage_count == 1 and job.to_score is not None for job in jobs) == 6 * 2
-    assert len(jobs) <= sweep.check(sweep.units).fits == 6 * 2 + 12 * 2 + 4 * 2
+    assert len(jobs) <= check_units(sweep.units).fits == 6 * 2 + 12 * 2 + 4 * 2
 
     made, unit = len(jobs), sweep.units[-1]
     fold, fits = unit.make_fold(), fits_in(unit, tmp_path)
@@ -69,8 +70,8 @@ def test_sharing_changes_no_score_and_trains_nothing_twice(write_config, tmp_pat
     ]
     for method, split in cases:
         shared_cache.cache_clear()
-        alone = method.fit(split.task)(split.truth.pairs)
-        np.testing.assert_allclose(fits.scores(method, split).scores, alone.scores, atol=1e-6)
+        alone = method.fit(split.task).score(split.truth.pairs)
+        np.testing.assert_allclose(fits.scores(method, split)[0].scores, alone.scores, atol=1e-6)
     assert len(jobs) == made
 
 
@@ -107,7 +108,7 @@ def test_a_diverged_trial_is_recorded_and_passed_over(write_config, tmp_path):
 def test_torchs_failed_allocation_counts_as_out_of_memory():
     import torch
 
-    from train.fitting import out_of_memory_as_memory_error
+    from train.hardware import out_of_memory_as_memory_error
 
     with pytest.raises(MemoryError), out_of_memory_as_memory_error():
         torch.empty(2**50)

@@ -4,6 +4,7 @@ import torch
 import transformers
 
 from tracedata.lookup import load_project
+from tracerank.method import Task
 from tracerank.model_files import find_model
 from train.tiny import find_encoder
 
@@ -37,6 +38,11 @@ def batch(example):
     matrix = example.matrix()
     order = np.random.RandomState(0).permutation(len(matrix))
     return matrix[np.r_[order[matrix.is_link[order]][:5], order[~matrix.is_link[order]][:27]]]
+
+
+@pytest.fixture(scope="session")
+def task(example, batch):
+    return Task(example.texts, batch)
 
 
 @pytest.fixture(scope="session")

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from transformers import TrainerCallback
 
-from train.fitting import Fitting
+from tracerank.method import Task
+from train.architectures import start_fitting
 
 
 def first_gradient(files, recipe, texts, labels, execution, stage=0):
     """Returns the gradient by parameter name, and the rows of `labels` in the whole batch."""
-    fitting, gradient = Fitting(files, recipe, texts, 0, execution), {}
+    fitting, gradient = start_fitting(files, recipe, Task(texts, labels), execution), {}
 
     class Capture(TrainerCallback):
         def on_pre_optimizer_step(self, args, state, control, **kwargs):
@@ -21,10 +22,10 @@ def first_gradient(files, recipe, texts, labels, execution, stage=0):
             control.should_training_stop = True
 
     with tempfile.TemporaryDirectory() as folder:
-        trainer = fitting.trainer(stage, labels, Path(folder))
+        trainer = fitting.trainer(stage, Path(folder))
         trainer.add_callback(Capture())
         trainer.train()
-    return gradient, trainer.batch_sampler.batches()[0], fitting.hardware
+    return gradient, trainer.batch_sampler.order.batches(0)[0], fitting.hardware
 
 
 if __name__ == "__main__":

@@ -8,28 +8,39 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from tracedata.lookup import load_project
-from tracedata.pairs import Texts
-from train.cpu_layers import BulkDropout, use_cpu_layers
+from tracedata.pairs import Labels, Texts
+from tracerank.cpu_layers import BulkDropout, use_cpu_layers
+from tracerank.method import Task
 from train.frozen_cache import FrozenCache
 from train.losses import class_weights
 from train.pair_tokens import PairTokens
 from train.recipe import Stage, load_recipe
-from train.samplers import SplitBatchSampler
+from train.samplers import EpochOrder, SplitBatchSampler
+from train.stage_data import StageData, stage_data
 from train.tiny import find_encoder
 
 
 def test_class_weights_on_cm1_subset(shared):
-    non_link, link = class_weights(load_project(str(shared / "data" / "cm1-subset")).matrix().is_link)
+    task, recipe = Task.of(load_project(str(shared / "data" / "cm1-subset"), complete=True)), load_recipe("two-stage")
+    order = EpochOrder(recipe.stages[0], stage_data(task, recipe, recipe.stages[0]), seed=0)
+    non_link, link = class_weights(*order.class_sizes)
     assert (round(link, 2), round(non_link, 2)) == (12.96, 0.52)
 
 
 def test_class_weights_give_each_class_half_the_loss():
-    assert class_weights(np.arange(10) < 2) == (0.625, 2.5)
+    assert class_weights(non_links=8, links=2) == (0.625, 2.5)
+
+
+def order(links, non_links, seed, projects=0, hard=0, **settings):
+    """Links come first, then the hard non-links."""
+    rows = np.arange(links + non_links)
+    labels = Labels(np.column_stack([rows, rows]), rows < links)
+    data = StageData(Texts((), ()), labels, projects + 0 * rows, (links <= rows) & (rows < links + hard))
+    return EpochOrder(Stage(learning_rate=1, epochs=1, loss="plain", **settings), data, seed)
 
 
 def sampler(kind, links, non_links, seed, **options):
-    is_link = np.arange(links + non_links) < links
-    return SplitBatchSampler(kind, is_link, np.arange(len(is_link)) % 7, 32, seed, **options)
+    return SplitBatchSampler(order(links, non_links, seed, sampler=kind), np.arange(links + non_links) % 7, **options)
 
 
 @given(st.integers(1, 60), st.integers(1, 900), st.integers(0, 99))
@@ -43,7 +54,7 @@ def test_every_balanced_batch_is_16_and_16(links, non_links, seed):
 
 @given(st.integers(32, 900), st.integers(0, 99))
 def test_a_shuffled_epoch_has_whole_batches_and_no_repeat(size, seed):
-    first, second = (sampler("shuffled", 1, size - 1, seed, epoch=epoch).batches() for epoch in (0, 1))
+    first, second = (order(1, size - 1, seed).batches(epoch) for epoch in (0, 1))
     assert first.shape == (size // 32, 32)
     assert len(np.unique(first)) == first.size
     assert not np.array_equal(first, second)

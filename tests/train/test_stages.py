@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from tracedata.errors import UserError
+from tracerank.method import Task
 from tracerank.model_files import find_model
-from train.fitting import Fitting
 from train.frozen_cache import FrozenCache
 from train.options import Execution
+from train.pair_fitting import PairFitting
 from train.recipe import load_recipe
 
 HEAD = r"pooler|classifier"
@@ -24,11 +25,11 @@ HEAD = r"pooler|classifier"
         ("linear-probe", [r"classifier"]),
     ],
 )
-def test_exactly_the_named_parameters_change(encoder, example, batch, tmp_path, family, name, patterns):
-    fitting = Fitting(encoder(family, dropout=True), load_recipe(name, max_length=32), example.texts, 0, Execution())
+def test_exactly_the_named_parameters_change(encoder, task, tmp_path, family, name, patterns):
+    fitting = PairFitting(encoder(family, dropout=True), load_recipe(name, max_length=32), task, Execution())
     for index, pattern in enumerate(patterns):
         before = {name: weight.clone() for name, weight in fitting.model.named_parameters()}
-        fitting.trainer(index, batch, tmp_path).train()
+        fitting.trainer(index, tmp_path).train()
         changed = {name for name, weight in fitting.model.named_parameters() if not torch.equal(weight, before[name])}
         # Softmax ignores a key's bias, so its gradient is rounding noise and may be too small to move it.
         named = {name for name in before if re.search(pattern, name)}
@@ -37,52 +38,52 @@ def test_exactly_the_named_parameters_change(encoder, example, batch, tmp_path, 
 
 
 def test_the_trainer_feeds_stage_two_16_links_and_16_non_links(encoder, example, tmp_path):
-    fitting = Fitting(encoder(), load_recipe("two-stage", max_length=16), example.texts, 0, Execution())
-    loader = fitting.trainer(1, example.matrix(), tmp_path).get_train_dataloader()
+    fitting = PairFitting(encoder(), load_recipe("two-stage", max_length=16), Task.of(example), Execution())
+    loader = fitting.trainer(1, tmp_path).get_train_dataloader()
     assert [batch["labels"].bincount().tolist() for batch in loader] == [[16, 16]] * (25 * 70 // 32)
 
 
-def test_frozen_layers_run_once_and_the_budget_changes_no_score(encoder, example, batch, tmp_path):
+def test_frozen_layers_run_once_and_the_budget_changes_no_score(encoder, task, tmp_path):
     files, scores, calls = encoder(dropout=True), {}, {}
     for budget in (0, 1e-4, 1):
-        fitting = Fitting(files, load_recipe("two-stage", max_length=48), example.texts, 0, Execution(cache_gb=budget))
+        fitting = PairFitting(files, load_recipe("two-stage", max_length=48), task, Execution(cache_gb=budget))
         seen = calls[budget] = []
         lowest = fitting.model.bert.encoder.layer[0].intermediate
         lowest.register_forward_hook(lambda _, inputs, __, seen=seen: seen.append(len(inputs[0])))
-        fitting.trainer(0, batch, tmp_path).train()
-        scores[budget] = fitting.score(batch.pairs).scores
+        fitting.trainer(0, tmp_path).train()
+        scores[budget] = fitting.score(task.labels.pairs).scores
     assert sum(calls[1]) < 32 * 48  # no padding
     assert sum(calls[1]) < sum(calls[1e-4]) < sum(calls[0]) == 4 * sum(calls[1])
     np.testing.assert_allclose([scores[0], scores[1e-4]], [scores[1]] * 2, atol=1e-6)
 
 
-def test_the_cache_never_serves_other_weights(encoder, example, batch, tmp_path):
+def test_the_cache_never_serves_other_weights(encoder, task, tmp_path):
     recipe, files, cache = load_recipe("two-stage", max_length=32), encoder(), FrozenCache(1)
     recipe = recipe.model_copy(update={"stages": (*recipe.stages, recipe.stages[0])})
     scores = []
     for frozen_cache in (cache, FrozenCache(0)):
-        fitting = Fitting(files, recipe, example.texts, 0, Execution(), frozen_cache)
+        fitting = PairFitting(files, recipe, task, Execution(), frozen_cache)
         for index in range(3):
-            fitting.trainer(index, batch, tmp_path).train()
-        scores.append(fitting.score(batch.pairs).scores)
+            fitting.trainer(index, tmp_path).train()
+        scores.append(fitting.score(task.labels.pairs).scores)
     assert cache.bytes_used
     np.testing.assert_allclose(*scores, atol=1e-6)
 
 
 @pytest.mark.parametrize("fast_path", [True, False])
-def test_only_the_layers_below_the_lowest_trained_one_lose_dropout(encoder, example, batch, tmp_path, fast_path):
-    fitting = Fitting(encoder(dropout=True), load_recipe("two-stage"), example.texts, 0, Execution(fast_path=fast_path))
+def test_only_the_layers_below_the_lowest_trained_one_lose_dropout(encoder, task, tmp_path, fast_path):
+    fitting = PairFitting(encoder(dropout=True), load_recipe("two-stage"), task, Execution(fast_path=fast_path))
     parts = (fitting.model.bert.embeddings, *fitting.model.bert.encoder.layer, fitting.model.dropout)
     for index, expected in enumerate(([False, False, False, True, True], [False, True, True, True, True])):
-        fitting.trainer(index, batch, tmp_path).model.train()
+        fitting.trainer(index, tmp_path).model.train()
         assert [part.training for part in parts] == expected
 
 
-def test_an_encoder_with_shared_layers_trains_whole_or_not_at_all(encoder, example, batch, tmp_path):
+def test_an_encoder_with_shared_layers_trains_whole_or_not_at_all(encoder, task, tmp_path):
     files = encoder("albert")
     with pytest.raises(UserError, match="no separate layers"):
-        Fitting(files, load_recipe("two-stage"), example.texts, 0, Execution())
-    trainer = Fitting(files, load_recipe("standard"), example.texts, 0, Execution()).trainer(0, batch, tmp_path)
+        PairFitting(files, load_recipe("two-stage"), task, Execution())
+    trainer = PairFitting(files, load_recipe("standard"), task, Execution()).trainer(0, tmp_path)
     trainer.train()
     assert trainer.losses()[-1] < trainer.losses()[0]
 
@@ -101,9 +102,10 @@ def test_an_encoder_with_shared_layers_trains_whole_or_not_at_all(encoder, examp
 def test_real_encoders_train_by_name_and_score_as_the_stock_model(name, example, batch, tmp_path):
     recipe = load_recipe("two-stage", max_length=40)
     recipe = recipe.model_copy(update={"stages": (recipe.stages[0].model_copy(update={"epochs": 1}),)})
-    fitting, few = Fitting(find_model(name), recipe, example.texts, 0, Execution()), batch[np.arange(3, 7)]
+    few = batch[np.arange(3, 7)]
+    fitting = PairFitting(find_model(name), recipe, Task(example.texts, few), Execution())
     before = fitting.score(few.pairs).scores
-    fitting.trainer(0, few, tmp_path).train()
+    fitting.trainer(0, tmp_path).train()
     after = fitting.score(few.pairs).scores
     sides = [example.texts.sources[s] for s in few.pairs[:, 0]], [example.texts.targets[t] for t in few.pairs[:, 1]]
     inputs = fitting.tokenizer(*sides, truncation=True, max_length=40, padding=True, return_tensors="pt")

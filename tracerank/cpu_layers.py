@@ -1,5 +1,6 @@
 """Stand-ins for two of torch's layers that are slow on a CPU. They hold the same weights under the same names."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from torch import Tensor, nn
 _LEVELS = 2**16  # the dropout rate is rounded to a multiple of 1 / _LEVELS
 _HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _MULTIPLICATIONS_WORTH_A_KERNEL = 2**25  # oneDNN compiles one for each new shape
+
+# Few shapes come back after their own pass, and by default a thousand kernels stay scattered over the heap.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "32")
 
 
 class BulkDropout(nn.Dropout):
@@ -28,11 +33,12 @@ class WideLinear(nn.Linear):
     """Multiplies through oneDNN. Torch's default, MKL, leaves AVX-512 unused on AMD and takes twice as long."""
 
     def forward(self, input: Tensor) -> Tensor:
-        large = input.ndim == 2 and len(input) * self.weight.numel() >= _MULTIPLICATIONS_WORTH_A_KERNEL
+        large = input.numel() * self.out_features >= _MULTIPLICATIONS_WORTH_A_KERNEL
         if not (large and input.is_cpu) or torch.is_autocast_enabled("cpu"):
             return super().forward(input)
-        output: Tensor = _Product.apply(input, self.weight, self.bias)  # type: ignore[no-untyped-call]
-        return output
+        rows = input.reshape(-1, self.in_features)
+        output: Tensor = _Product.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        return output.view(*input.shape[:-1], -1)
 
 
 class _Product(torch.autograd.Function):

@@ -1,0 +1,45 @@
+"""Fitting a method on a user's project, with its decision rule fitted on pairs that it did not train on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from sweeps.protocols import Split
+from tracedata.pairs import Labels, among
+from tracedata.splits import stratified_parts
+from tracerank.method import Fitted, Method, Task
+from tracerank.rules import Cut, Rule
+
+FOLDS = 4
+
+
+def validation_splits(task: Task) -> list[Split]:
+    """From the project's own links if they fill the folds, else from the other projects. There may be none."""
+    return list(_own_splits(task) if len(task.labels.links) >= FOLDS else _other_splits(task))
+
+
+def fit_rule(method: Method, splits: list[Split], cut: Cut) -> Rule:
+    fits: dict[str, Fitted] = {}  # a method that reads no label has the same fit for every split
+    validation = []
+    for split in splits:
+        task = method.narrowed(split.task)
+        if task.digest not in fits:
+            fits = {task.digest: method.fit(task)}
+        validation.append((fits[task.digest].score(split.truth.pairs), split.truth))
+    return cut.fit(validation)
+
+
+def _own_splits(task: Task) -> Iterator[Split]:
+    """Hide a part of the known pairs among the unknown ones, which count as non-links here."""
+    parts, every_pair = stratified_parts(task.labels.is_link, FOLDS, task.seed), task.texts.all_pairs()
+    for part in np.unique(parts):
+        given = task.labels[parts != part]
+        hidden = every_pair[~among(every_pair, given.pairs)]
+        yield Split(replace(task, labels=given), hidden, task.labels.over(hidden))
+
+
+def _other_splits(task: Task) -> Iterator[Split]:
+    for other in task.others:
+        rest, pairs = tuple(one for one in task.others if one is not other), other.texts.all_pairs()
+        yield Split(Task(other.texts, Labels.none(), rest, task.seed), pairs, other.labels.over(pairs))

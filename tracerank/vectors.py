@@ -1,0 +1,43 @@
+"""A vector for each text, and their products for pairs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tracedata.pairs import Pairs, Scores
+from tracerank.scored import ScoredPairs
+
+_CELLS_AT_ONCE = 2**22
+_PAIRS_AT_ONCE = 2**13
+_DENSE_SHARE = 0.02  # above this share of the matrix, multiplying whole rows beats picking pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Rows of unit length give cosines. They may be a NumPy or a SciPy sparse array."""
+
+    sources: Any
+    targets: Any
+
+    @staticmethod
+    def split(rows: Any, source_count: int) -> "Vectors":
+        return Vectors(rows[:source_count], rows[source_count:])
+
+    def matrix(self, rows: slice = slice(None)) -> Scores:
+        products = self.sources[rows] @ self.targets.T
+        return np.asarray(products if isinstance(products, np.ndarray) else products.toarray(), dtype=float)
+
+    def score(self, pairs: Pairs) -> ScoredPairs:
+        height, width = self.sources.shape[0], self.targets.shape[0]
+        scores = np.zeros(len(pairs))
+        if len(pairs) < _DENSE_SHARE * height * width:
+            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+                sources, targets = pairs[start : start + _PAIRS_AT_ONCE].T
+                scores[start : start + _PAIRS_AT_ONCE] = (self.sources[sources] * self.targets[targets]).sum(axis=1)
+            return ScoredPairs(pairs, scores)
+        step, order = max(1, _CELLS_AT_ONCE // width), np.argsort(pairs[:, 0], kind="stable")
+        blocks = np.split(order, np.searchsorted(pairs[order, 0], range(step, height, step)))
+        for start, rows in zip(range(0, height, step), blocks, strict=True):
+            scores[rows] = self.matrix(slice(start, start + step))[pairs[rows, 0] - start, pairs[rows, 1]]
+        return ScoredPairs(pairs, scores)
