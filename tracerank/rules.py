@@ -72,7 +72,12 @@ class Cut:
         divisor = weight * np.array([[len(truth.links)] for _, truth in validation]) + proposed
         ratios = found.sum(axis=0) / divisor.sum(axis=0) if pooled else (found / np.maximum(divisor, 1)).mean(axis=0)
         cut = float(cuts[ratios.argmax()])
-        return float(ratios.max()), Rule(kind, -cut if kind == "top-n" else cut)
+        if kind == "top-n":
+            return float(ratios.max()), Rule(kind, -cut)
+        # Halfway to the next pair, so that a new link a hair below the weakest known one still counts.
+        below = max(part[part < cut].max(initial=-np.inf) for part in of_pairs)
+        halfway = float((cut + below) / 2)
+        return float(ratios.max()), Rule(kind, halfway if halfway > below else cut)
 
 
 def requested_cut(kind: RuleKind | None, f_score: FScore | None) -> Cut | None:

@@ -1,4 +1,9 @@
+import json
+import subprocess
+import time
+
 import numpy as np
+import psutil
 import pytest
 import torch
 import transformers
@@ -69,3 +74,20 @@ def encoder(tmp_path_factory):
         return find_model(str(folder))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def kill_when():
+    """Start a training command, and kill it once its folder holds such a file."""
+
+    def run(command, folder, pattern):
+        process = subprocess.Popen(command)
+        while not any(folder.glob(pattern)):
+            assert process.poll() is None, "the run ended before it could be killed"
+            time.sleep(0.005)
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            member.kill()
+        process.wait()
+        assert not json.loads((folder / "run.json").read_text())["finished"]
+
+    return run

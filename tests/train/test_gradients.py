@@ -8,14 +8,18 @@ from pathlib import Path
 
 import pytest
 import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import CosineSimilarityLoss
 from torch.nn import functional
 from transformers import AutoTokenizer
 
+from tracerank.method import Task
 from train import packed
 from train.encoders import load_for_training
 from train.freezing import stage_parameters
 from train.options import Execution
 from train.recipe import load_recipe
+from train.stage_data import stage_data
 
 SCRIPT = Path(__file__).with_name("first_gradient.py")
 first_gradient = runpy.run_path(str(SCRIPT))["first_gradient"]
@@ -75,6 +79,32 @@ def test_the_attention_that_dropout_uses(encoder, example, batch, family):
     assert_equals_stock(first_gradient(*case, Execution()), *case)
 
 
+def bi_encoder_recipe():
+    recipe = load_recipe("bi-encoder", max_length=40)
+    stage = recipe.stages[0].model_copy(update={"sampler": "shuffled", "max_grad_norm": 0})
+    return recipe.model_copy(update={"stages": (stage,)})
+
+
+def assert_equals_stock_bi_encoder(result, files, recipe, texts, labels, stage_index=0):
+    gradient, rows, _ = result
+    batch = stage_data(Task(texts, labels), recipe, recipe.stages[stage_index]).labels[rows]
+    model = SentenceTransformer(str(files.folder), local_files_only=True)
+    model.max_seq_length = recipe.max_length
+    sides = zip((texts.sources, texts.targets), batch.pairs.T, strict=True)
+    features = [model.preprocess([side[at] for at in positions]) for side, positions in sides]
+    CosineSimilarityLoss(model)(features, torch.tensor(batch.is_link).float()).backward()
+    weights = model.transformers_model.named_parameters()
+    expected = {name: weight.grad for name, weight in weights if weight.grad is not None}
+    assert max(values.abs().max() for values in expected.values()) > 1e-2
+    torch.testing.assert_close(gradient, expected, atol=5e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize("passes", [1, 3])
+def test_a_bi_encoder_under_accumulation(encoder, example, batch, passes):
+    case = (encoder(), bi_encoder_recipe(), example.texts, batch)
+    assert_equals_stock_bi_encoder(first_gradient(*case, Execution(accumulate=passes)), *case)
+
+
 def test_two_cpu_ranks(encoder, example, batch, tmp_path, loopback_only):
     recipe = load_recipe("two-stage", max_length=40)
     jobs = [
@@ -82,10 +112,12 @@ def test_two_cpu_ranks(encoder, example, batch, tmp_path, loopback_only):
         for files in (encoder(), encoder("electra"))
         for passes, stage in ((1, 0), (3, 0), (2, 1))
     ]
+    jobs.append((encoder(), bi_encoder_recipe(), example.texts, batch, Execution(accumulate=3), 0))
     (job := tmp_path / "job").write_bytes(pickle.dumps(jobs))
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     subprocess.run([*loopback_only, *launch, "--main_process_ip=127.0.0.1", SCRIPT, job], check=True, timeout=200)
     for rank in (0, 1):
         for arguments, result in zip(jobs, pickle.loads(job.with_suffix(f".{rank}").read_bytes()), strict=True):
             assert (result[2].rank, result[2].processes) == (rank, 2)
-            assert_equals_stock(result, *arguments[:4], arguments[5])
+            check = assert_equals_stock if arguments[1] is recipe else assert_equals_stock_bi_encoder
+            check(result, *arguments[:4], arguments[5])

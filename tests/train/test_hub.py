@@ -166,6 +166,18 @@ def test_a_push_is_private_leaks_nothing_and_reloads_by_name(hub, secret_run, tr
     assert len({(tmp_path / f"{name}.csv").read_text() for name in ("local", "fetched", "cached")}) == 1
 
 
+def test_a_sentence_encoder_leaks_nothing_and_reloads_with_its_rule(hub, secret_run, tracefit, example, tmp_path):
+    base, run = secret_run[1].with_name("skunkworks-base"), tmp_path / "run"
+    tracefit("train", "--data", "example", "--recipe", "bi-encoder", "--model", base, "--output", run)
+    hub.run("push", run, "team/encoder")
+    sent = b"".join([*hub.repos["team/encoder"]["files"].values(), *hub.received])
+    for secret in ("skunkworks", str(tmp_path.parent), *example.texts.sources, *example.texts.targets):
+        assert secret.encode() not in sent
+    tracefit("suggest", "example", "--model", run, "-o", tmp_path / "local.csv")
+    hub.run("suggest", "example", "--model", "team/encoder", "-o", tmp_path / "fetched.csv")
+    assert (tmp_path / "fetched.csv").read_text() == (tmp_path / "local.csv").read_text()
+
+
 def test_an_existing_public_repository_needs_public(hub, secret_run, tmp_path):
     arguments, folder = secret_run
     hub.repos["team/open"] = {"private": False, "files": {}}

@@ -70,6 +70,23 @@ def test_a_step_sees_the_same_examples_however_it_is_split(kind, processes, pass
         assert sorted(row for piece in pieces for row in piece) == sorted(batch)
 
 
+@given(st.integers(0, 99))
+def test_undersampling_keeps_the_same_few_non_links(seed):
+    first, second = (order(16, 500, seed, sampler="undersampled", batch_size=8).batches(epoch) for epoch in (0, 1))
+    assert (len(np.unique(first)), (first < 16).sum()) == (32, 16)
+    assert set(first.flat) == set(second.flat)
+    assert not np.array_equal(first, second)
+
+
+@given(st.integers(0, 99))
+def test_equal_projects_and_hard_negatives_get_their_shares(seed):
+    projects = (np.arange(320) % 10 == 0).astype(int)
+    rows = order(64, 256, seed, projects, equal_projects=True).batches(0).ravel()
+    assert np.bincount(projects[rows] + 2 * (rows < 64)).tolist() == [128, 128, 32, 32]
+    rows = order(64, 256, seed, hard=4, hard_negatives=0.25).batches(0).ravel()
+    assert 64 <= ((rows >= 64) & (rows < 68)).sum() <= 68
+
+
 @pytest.mark.parametrize("side", ["right", "left"])
 @pytest.mark.parametrize("max_length", [12, 13])
 def test_pair_inputs_equal_the_tokenizers_own(max_length, side):

@@ -4,10 +4,8 @@ import csv
 import json
 import subprocess
 import sys
-import time
 
 import numpy as np
-import psutil
 import pytest
 from filelock import FileLock
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -32,17 +30,6 @@ def unbroken(tracefit, tmp_path_factory):
     result = tracefit("train", *RUN, "--output", folder, "--report-to", "tensorboard")
     assert json.loads(result.stdout) == json.loads((folder / "metrics.json").read_text())
     return folder
-
-
-def kill_when(command, folder, pattern):
-    process = subprocess.Popen(command)
-    while not any(folder.glob(pattern)):
-        assert process.poll() is None, "the run ended before it could be killed"
-        time.sleep(0.005)
-    for member in [*psutil.Process(process.pid).children(recursive=True), process]:
-        member.kill()
-    process.wait()
-    assert not json.loads((folder / "run.json").read_text())["finished"]
 
 
 def test_plain_transformers_gives_the_same_scores(unbroken, example):
@@ -73,7 +60,7 @@ def test_curves_reach_the_file_and_the_logger(unbroken):
         assert (len(events.Scalars("train/loss")), len(events.Scalars("eval/f2"))) == (steps, epochs)
 
 
-def test_a_run_killed_in_each_stage_equals_an_unbroken_one(unbroken, root, tracefit, tmp_path):
+def test_a_run_killed_in_each_stage_equals_an_unbroken_one(unbroken, root, tracefit, kill_when, tmp_path):
     script = [sys.executable, root / "train" / "two_stage.py", *RUN, "--output", tmp_path, "--checkpoint-seconds", "0"]
     kill_when(script, tmp_path, "stage-1/checkpoint-5[0-9]/whole")
     (torn := tmp_path / "stage-1" / "checkpoint-120").mkdir()
@@ -87,7 +74,7 @@ def test_a_run_killed_in_each_stage_equals_an_unbroken_one(unbroken, root, trace
     assert not [path for path in tmp_path.iterdir() if path.is_dir()]
 
 
-def test_two_ranks_resume_and_match_one_process(encoder, root, tracefit, tmp_path, loopback_only):
+def test_two_ranks_resume_and_match_one_process(encoder, root, tracefit, kill_when, tmp_path, loopback_only):
     (recipe := tmp_path / "recipe.toml").write_text(
         '[[stages]]\nlayers = "2-3"\nlearning_rate = 1e-4\nepochs = 2\nbatch_size = 160\n'
     )
