@@ -1,22 +1,19 @@
 """The versions and hardware that a result came from."""
 
 import platform
-import re
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
+from tracerank.machine import cpu_name
 from train.options import usable_cores
 
 _PACKAGES = ("tracefit", "torch", "transformers", "accelerate", "tokenizers", "optuna", "numpy")
 
 
 def describe_environment() -> dict[str, str]:
-    cpu_info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.is_file() else None
     torch = sys.modules.get("torch")  # only if the method used it
     threads = torch.get_num_threads() if torch else usable_cores()
-    hardware = f"{named[1] if named else platform.machine()}, {threads} thread(s)"
+    hardware = f"{cpu_name()}, {threads} thread(s)"
     if torch and torch.cuda.is_initialized():
         hardware += f", {torch.cuda.get_device_name()}"
     return {"hardware": hardware, "python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}

@@ -7,8 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tracerank.machine import cpu_name
+
 _LEVELS = 2**16  # the dropout rate is rounded to a multiple of 1 / _LEVELS
-_HAS_WIDE_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in cpu_name()
+)
 _MULTIPLICATIONS_WORTH_A_KERNEL = 2**25  # oneDNN compiles one for each new shape
 
 # Few shapes come back after their own pass, and by default a thousand kernels stay scattered over the heap.
@@ -30,7 +34,7 @@ class BulkDropout(nn.Dropout):
 
 
 class WideLinear(nn.Linear):
-    """Multiplies through oneDNN. Torch's default, MKL, leaves AVX-512 unused on AMD and takes twice as long."""
+    """Multiplies through oneDNN. Torch's default, MKL, is faster on Intel, but leaves AMD's AVX-512 unused."""
 
     def forward(self, input: Tensor) -> Tensor:
         large = input.numel() * self.out_features >= _MULTIPLICATIONS_WORTH_A_KERNEL
@@ -67,5 +71,5 @@ def use_cpu_layers(model: nn.Module) -> None:
     for module in model.modules():
         if type(module) is nn.Dropout:
             module.__class__ = BulkDropout
-        elif type(module) is nn.Linear and _HAS_WIDE_KERNELS:
+        elif type(module) is nn.Linear and _ONEDNN_IS_FASTER:
             module.__class__ = WideLinear

@@ -14,6 +14,7 @@ from tracerank.rules import BEST_FEW, Cut
 from tracerank.vectors import Vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_MOST_LSI_DIMENSIONS = 200
 _VERSION = 1  # raise it when the same texts would get other scores
 
 
@@ -45,7 +46,7 @@ class Retrieval(Method):
 
 
 class _LsiSettings(Settings):
-    dimensions: int = Field(200, ge=1)
+    dimensions: int | None = Field(None, ge=1)
 
 
 def vsm(setup: Setup) -> Retrieval:
@@ -70,7 +71,13 @@ def lsi(setup: Setup) -> Retrieval:
     from tracerank.lexical import terms_of
 
     dimensions = _LsiSettings.checked(setup.settings, setup.name).dimensions
-    return Retrieval(["lsi", dimensions], lambda task: terms_of(task.texts).latent(dimensions))
+
+    def vectors(task: Task) -> Vectors:
+        # With a dimension for every text, nothing is merged and the scores are vsm's.
+        half = (len(task.texts.sources) + len(task.texts.targets)) // 2
+        return terms_of(task.texts).latent(dimensions or min(half, _MOST_LSI_DIMENSIONS))
+
+    return Retrieval(["lsi", dimensions], vectors)
 
 
 def embedding(setup: Setup) -> Retrieval:

@@ -1,6 +1,8 @@
 """The device, precision and processes that a fit really gets."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ from tracedata.errors import UserError
 from train.options import Execution, usable_cores
 
 T = TypeVar("T")
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,17 @@ def find_hardware(execution: Execution) -> Hardware:
             f"WORLD_SIZE is {launched} but {state.num_processes} process(es) joined. "
             "Start several processes with `accelerate launch`, or unset WORLD_SIZE."
         )
+    if state.device.type == "cpu":
+        keep_freed_memory()
     return Hardware(state.device, _precision(execution, state.device), state.process_index, state.num_processes)
+
+
+def keep_freed_memory() -> None:
+    """Each pass frees what the next one needs. Getting that back from the system takes a tenth of a CPU step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        mallopt(_M_MMAP_THRESHOLD, 2**25)  # the most that it takes
 
 
 def leave_process_group() -> None:

@@ -17,7 +17,7 @@ from tracerank.method import Task
 @pytest.fixture
 def three_projects(write_project):
     def write(topic):
-        words = [f"{topic}{letter}" for letter in "abcdefgh"]
+        words = [f"{topic}{letter}" for letter in "bckmnpqr"]
         return write_project(
             topic,
             sources="id,text\n" + "".join(f"S{n},the {words[n]} and {words[n + 4]}\n" for n in range(4)),

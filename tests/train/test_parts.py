@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 
 from tracedata.lookup import load_project
 from tracedata.pairs import Labels, Texts
-from tracerank.cpu_layers import BulkDropout, use_cpu_layers
+from tracerank.cpu_layers import BulkDropout, WideLinear
 from tracerank.method import Task
 from train.frozen_cache import FrozenCache
 from train.losses import class_weights
@@ -110,6 +110,7 @@ def test_bulk_dropout_drops_its_share_and_keeps_the_mean():
     assert torch.equal(dropout.eval()(ones), ones)
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 @pytest.mark.parametrize("bias", [True, False])
 def test_a_large_linear_layer_gives_torchs_own_output_and_gradients(bias):
     torch.manual_seed(0)
@@ -120,7 +121,7 @@ def test_a_large_linear_layer_gives_torchs_own_output_and_gradients(bias):
         return output, *torch.autograd.grad(output, [tokens, *layer.parameters()], slope)
 
     stock = output_and_gradients()
-    use_cpu_layers(layer)
+    layer.__class__ = WideLinear
     torch.testing.assert_close(output_and_gradients(), stock, atol=1e-4, rtol=0)
 
 
