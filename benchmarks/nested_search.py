@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--method", default="two-stage")
     parser.add_argument("--max-length", type=int, default=128)
-    parser.add_argument("--pairs", type=int, default=64, help="64 gives an inner fold one whole batch")
+    parser.add_argument("--pairs", type=int, default=64, help="at 64, an inner fit has one whole batch")
     options = parser.parse_args()
     config = load_config("two_stage_thesis", options.model, ["0"], [options.method])
     methods = [config.methods[0].model_copy(update={"max_length": options.max_length})]

@@ -9,8 +9,9 @@ from tracerank.scored import ScoredPairs
 RECALLS = np.arange(21) / 20
 
 
-def f_score(precision: float, recall: float, beta: float) -> float:
-    return _ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+def f_score(found: float, proposed: float, links: float, beta: int) -> float:
+    """From the counts, in one division, so that equal scores tie exactly."""
+    return _ratio((1 + beta**2) * found, beta**2 * links + proposed)
 
 
 def measure(scored: ScoredPairs, predicted: Flags, truth: Labels) -> dict[str, float]:
@@ -30,7 +31,6 @@ def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_pe
     """Metrics over a matrix known only by its links and size. An undefined ratio is 0."""
     is_link = among(scored.pairs, links)
     found, proposed, pair_count = (int((is_link & predicted).sum()), int(predicted.sum()), pairs_per_source.sum())
-    precision, recall = _ratio(found, proposed), _ratio(found, len(links))
     sources = scored.pairs[:, 0]
     links_per_source = np.bincount(links[:, 0], minlength=len(pairs_per_source))
     by_source = _average_precisions(sources, scored.scores, is_link, links_per_source, pairs_per_source)
@@ -38,10 +38,10 @@ def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_pe
         np.zeros_like(sources), scored.scores, is_link, np.array([len(links)]), np.array([pair_count])
     )
     return {
-        "precision": precision,
-        "recall": recall,
-        "f1": f_score(precision, recall, 1),
-        "f2": f_score(precision, recall, 2),
+        "precision": _ratio(found, proposed),
+        "recall": _ratio(found, len(links)),
+        "f1": f_score(found, proposed, len(links), 1),
+        "f2": f_score(found, proposed, len(links), 2),
         "map": _ratio(by_source.sum(), len(by_source)),
         "average_precision": float(pooled.sum()),
         "true_positives": found,

@@ -43,11 +43,11 @@ def load_checkpoint(files: ModelFiles, texts: Texts) -> Fitted:
     recipe = load_recipe(str(path)) if (path := files.folder / RECIPE_FILE).is_file() else None
     if recipe and recipe.architecture != "classifier":
         from tracerank.sentence_encoder import pretrained_vectors
-        from train.sentence_fitting import grouped_as_in
+        from train.sentence_fitting import scorer_of
 
         check_clusters(texts, recipe)
-        vectors = grouped_as_in(recipe, pretrained_vectors(files, recipe.max_length, texts))
-        return Fitted(vectors.score, read_rule(files.folder))
+        vectors = pretrained_vectors(files, recipe.max_length, texts)
+        return Fitted(scorer_of(recipe, vectors), read_rule(files.folder))
     hardware, model, tokenizer = find_hardware(Execution()), load_trained(files), load_tokenizer(files)
     max_length = min(tokenizer.model_max_length, longest_input(model))
     tokens = PairTokens(tokenizer, texts, max_length, recipe.truncation if recipe else "longer")

@@ -1,5 +1,6 @@
 """Fitting an encoder that reads each text alone, on Sentence Transformers' trainer."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from sentence_transformers.sentence_transformer.losses import CosineSimilarityLo
 
 from tracedata.examples import pair_examples
 from tracedata.pairs import Pairs, Texts
-from tracerank.clusters import clustered
+from tracerank.clusters import cluster_scorer
 from tracerank.method import Task
 from tracerank.model_files import ModelFiles
 from tracerank.rules import Cut, Rule
@@ -72,8 +73,8 @@ class SentenceFitting(Fitting):
         )
 
     def _score(self, texts: Texts, pairs: Pairs) -> ScoredPairs:
-        return grouped_as_in(self._recipe, encode(self.encoder, texts)).score(pairs)
+        return scorer_of(self._recipe, encode(self.encoder, texts))(pairs)
 
 
-def grouped_as_in(recipe: Recipe, vectors: Vectors) -> Vectors:
-    return clustered(vectors, recipe.clusters) if recipe.architecture == "clusters" else vectors
+def scorer_of(recipe: Recipe, vectors: Vectors) -> Callable[[Pairs], ScoredPairs]:
+    return cluster_scorer(vectors, recipe.clusters) if recipe.architecture == "clusters" else vectors.score

@@ -160,7 +160,7 @@ def _confusion(comparison: Comparison) -> Table:
     rows = []
     for results in comparison.whole:
         found, wrong, missed, _ = counts = [results.mean(count) for count in _CONFUSION]
-        pooled = (f_score(found / (found + wrong or 1), found / (found + missed), beta) for beta in (1, 2))
+        pooled = (f_score(found, found + wrong, found + missed, beta) for beta in (1, 2))
         rows.append([results.method, *(f"{count:.1f}" for count in counts), *(f"{value:.3f}" for value in pooled)])
     header = ["method", *(count.replace("_", " ") for count in _CONFUSION), "pooled F1", "pooled F2"]
     return Table("Confusion counts", "Pairs in one outer fold, on average, and the F-scores of those.", header, rows)

@@ -7,7 +7,7 @@ from tracedata.lookup import load_project
 from tracedata.pairs import Labels, Texts, as_pairs
 from tracedata.splits import stratified_parts
 from tracerank import vectors
-from tracerank.clusters import clustered
+from tracerank.clusters import cluster_scorer
 from tracerank.method import Setup, Task
 from tracerank.metrics import measure
 from tracerank.vectors import Vectors
@@ -61,7 +61,7 @@ def test_forest_ranks_held_out_links_above_chance_and_repeats_itself():
 
 def test_a_cluster_shares_one_score():
     targets = np.array([[1, 0], [0.96, 0.28], [0, 1], [0.28, 0.96]])
-    scores = clustered(Vectors(np.eye(2), targets), None).matrix()
+    scores = cluster_scorer(Vectors(np.eye(2), targets), None)(np.argwhere(np.ones((2, 4)))).scores.reshape(2, 4)
     assert scores[0, 0] == scores[0, 1] > scores[0, 2] == scores[0, 3]
     assert scores[0, 0] == pytest.approx(0.98 / np.hypot(0.98, 0.14))
 

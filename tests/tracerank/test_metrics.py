@@ -57,4 +57,8 @@ def test_ranks_count_from_one_within_each_source(case):
 
 
 def test_f2_matches_the_thesis_log():
-    assert f_score(0.1606, 0.8857, beta=2) == pytest.approx(0.465, abs=1e-3)
+    assert f_score(1, proposed=1 / 0.1606, links=1 / 0.8857, beta=2) == pytest.approx(0.465, abs=1e-3)
+
+
+def test_equal_f_scores_tie_exactly():
+    assert len({f_score(found, 5 * found - 8, 8, beta=1) for found in range(2, 9)}) == 1
