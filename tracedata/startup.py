@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_frozen = False  # gc.get_freeze_count() would walk every frozen object
+
 
 @contextmanager
 def lasting_imports() -> Iterator[None]:
@@ -11,7 +13,8 @@ def lasting_imports() -> Iterator[None]:
 
     Searching torch's and transformers' objects takes a quarter of their import, and every Trainer does it again.
     """
-    if gc.get_freeze_count() or not gc.isenabled():
+    global _frozen
+    if _frozen or not gc.isenabled():
         yield
         return
     gc.disable()
@@ -19,4 +22,5 @@ def lasting_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        _frozen = True
         gc.enable()
