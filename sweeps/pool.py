@@ -23,13 +23,17 @@ from tracedata.errors import UserError, say
 from tracedata.progress import progress_bar
 from train.options import usable_cores
 
+# Every unit gets as many, however many trials it has: a long search of cheap fits would swamp the estimate.
+_TICKS = 10**6
+_BAR = "{l_bar}{bar}| {elapsed} gone, about {remaining} left"
+
 
 @dataclass
 class _Worker:
     environment: dict[str, str]
     process: BaseProcess
     unit: Unit
-    steps_done: int = 0
+    ticks: int = 0
 
 
 def worker_environments(config: SweepConfig, workers: int | None, gpus: Sequence[str]) -> list[dict[str, str]]:
@@ -73,7 +77,7 @@ def run_units(units: Sequence[Unit], steps: dict[str, int], folder: SweepFolder,
             pipe.send((unit.name, patient))
 
     try:
-        with progress_bar("sweep", sum(steps.values()), "step", show=True, smoothing=0) as bar:
+        with progress_bar("sweep", len(units) * _TICKS, "tick", show=True, smoothing=0, bar_format=_BAR) as bar:
             for environment in worker_environments(config, count, gpus):
                 assign(environment)
             while workers:
@@ -83,15 +87,15 @@ def run_units(units: Sequence[Unit], steps: dict[str, int], folder: SweepFolder,
                 if isinstance(message, Exception):
                     raise message
                 if message == "step":
-                    worker.steps_done += 1
-                    bar.update()
+                    worker.ticks += (ticks := _TICKS // steps[worker.unit.name])
+                    bar.update(ticks)
                     continue
                 if message == "died":
                     worker.process.join()  # until then it may hold its locks
                 if message == "busy":
                     queue.append((worker.unit, True))
                 else:
-                    bar.update(steps[worker.unit.name] - worker.steps_done)
+                    bar.update(_TICKS - worker.ticks)
                     say(folder.describe(worker.unit.name))
                 if message == "died" or not queue:
                     workers.pop(pipe).process.kill()

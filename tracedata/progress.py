@@ -1,13 +1,13 @@
 """Progress on standard error."""
 
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tqdm import tqdm
 
 
 def progress_bar(
-    title: str, total: int, unit: str, show: bool, leave: bool = True, done: int = 0, smoothing: float = 0.3
+    title: str, total: int, unit: str, show: bool, leave: bool = True, done: int = 0, **style: Any
 ) -> "tqdm[NoReturn]":
     # A log file keeps every redraw, so it gets few, and no bar for a short wait.
     live = sys.stderr.isatty()
@@ -20,6 +20,6 @@ def progress_bar(
         leave=leave,
         mininterval=0.2 if live else 30,
         maxinterval=60,
-        smoothing=smoothing,
         delay=0 if live or leave else 30,
+        **style,
     )
