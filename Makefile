@@ -35,4 +35,4 @@ bench: install
 	$(BIN)/python benchmarks/peak_memory.py
 	$(BIN)/python benchmarks/nested_search.py
 	$(BIN)/python benchmarks/nested_search.py --max-length 256
-	$(BIN)/python benchmarks/nested_search.py --method linear-probe --pairs 128
+	$(BIN)/python benchmarks/nested_search.py --method linear-probe
