@@ -2,6 +2,7 @@ import numpy as np
 
 from tracedata.lookup import load_project
 from tracedata.pairs import Labels, among
+from tracerank.lexical import terms_of
 from tracerank.presumed import NON_LINKS_PER_LINK, with_presumed_non_links
 
 
@@ -16,5 +17,6 @@ def test_presumed_non_links_avoid_missing_links_and_held_out_pairs():
     assert among(known.pairs, labels.pairs).all()
     assert (~labels.is_link).sum() == NON_LINKS_PER_LINK * len(known.links)
     assert not among(presumed, held_out).any()
-    by_chance = len(links[1::2]) / len(project.texts.all_pairs())
-    assert among(presumed, links).mean() < by_chance / 1.5
+    likeness = terms_of(project.texts).tf_idf()
+    assert likeness.score(presumed).scores.max() < np.quantile(likeness.matrix(), 0.8)
+    assert among(presumed, links).mean() < len(links[1::2]) / len(project.texts.all_pairs())
