@@ -34,5 +34,5 @@ bench: install
 	$(BIN)/python benchmarks/whole_command.py
 	$(BIN)/python benchmarks/peak_memory.py
 	$(BIN)/python benchmarks/nested_search.py
-	$(BIN)/python benchmarks/nested_search.py --max-length 256
+	$(BIN)/python benchmarks/nested_search.py --max-length 256 --pairs 32
 	$(BIN)/python benchmarks/nested_search.py --method linear-probe
