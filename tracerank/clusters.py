@@ -1,18 +1,17 @@
 """Targets replaced by the centres of their clusters, so that a source links to a whole cluster or to none of it."""
 
 import warnings
-from collections.abc import Callable
 
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
-from tracedata.pairs import Pairs
+from tracerank.method import Scorer
 from tracerank.scored import ScoredPairs
 from tracerank.vectors import Vectors
 
 
-def cluster_scorer(vectors: Vectors, count: int | None) -> Callable[[Pairs], ScoredPairs]:
+def cluster_scorer(vectors: Vectors, count: int | None) -> Scorer:
     """By default there is a cluster for each source, and at most one for each target."""
     count = min(count or len(vectors.sources), len(vectors.targets))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal texts leave fewer clusters

@@ -1,6 +1,5 @@
 """Fitting an encoder that reads each text alone, on Sentence Transformers' trainer."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from sentence_transformers.sentence_transformer.losses import CosineSimilarityLo
 from tracedata.examples import pair_examples
 from tracedata.pairs import Pairs, Texts
 from tracerank.clusters import cluster_scorer
-from tracerank.method import Task
+from tracerank.method import Scorer, Task
 from tracerank.model_files import ModelFiles
 from tracerank.rules import Cut, Rule
 from tracerank.scored import ScoredPairs
@@ -76,5 +75,5 @@ class SentenceFitting(Fitting):
         return scorer_of(self._recipe, encode(self.encoder, texts))(pairs)
 
 
-def scorer_of(recipe: Recipe, vectors: Vectors) -> Callable[[Pairs], ScoredPairs]:
+def scorer_of(recipe: Recipe, vectors: Vectors) -> Scorer:
     return cluster_scorer(vectors, recipe.clusters) if recipe.architecture == "clusters" else vectors.score
