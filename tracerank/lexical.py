@@ -15,7 +15,7 @@ from tracedata.pairs import Labels, Texts
 from tracerank.vectors import Vectors
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_WORD = re.compile(r"[^\W\d_]+")  # one letter can be a term, as in "C library" or "X axis"
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _TOWARDS_LINKS, _AWAY_FROM_NON_LINKS = 0.75, 0.15  # Rocchio's textbook weights
 
 

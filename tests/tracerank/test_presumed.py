@@ -19,4 +19,5 @@ def test_presumed_non_links_avoid_missing_links_and_held_out_pairs():
     assert not among(presumed, held_out).any()
     likeness = terms_of(project.texts).tf_idf()
     assert likeness.score(presumed).scores.max() < np.quantile(likeness.matrix(), 0.8)
-    assert among(presumed, links).mean() < len(links[1::2]) / len(project.texts.all_pairs())
+    by_chance = len(links[1::2]) / len(project.texts.all_pairs())
+    assert among(presumed, links).mean() < by_chance / 1.5
