@@ -11,7 +11,7 @@ from tracedata.settings import Settings
 
 # Raise this when the same recipe, data and seed would give other weights, or a recipe's default
 # changes: stored fits then go unused.
-TRAINING_VERSION = 1
+TRAINING_VERSION = 2
 
 # BERT-base keeps about 1 MB of activations a token, and a CPU gains nothing from larger passes.
 CPU_TOKENS_PER_PASS = 2048

@@ -99,8 +99,8 @@ class Packing:
 
 
 class PackedEncoder:
-    def __init__(self, model: PreTrainedModel, family: Family) -> None:
-        self._model, self._family = model, family
+    def __init__(self, model: PreTrainedModel, family: Family, first_tokens_only: bool) -> None:
+        self._model, self._family, self._first_tokens_only = model, family, first_tokens_only
         self._base: Any = model.base_model
         self._layers = encoder_layers(model)
         self._heads: int = model.config.num_attention_heads
@@ -108,22 +108,23 @@ class PackedEncoder:
         use_cpu_layers(model)
 
     @staticmethod
-    def of(model: PreTrainedModel) -> "PackedEncoder | None":
-        family = _FAMILIES.get(model.config.model_type)
-        return PackedEncoder(model, family) if family and not getattr(model.config, "is_decoder", False) else None
+    def of(model: PreTrainedModel, first_tokens_only: bool = True) -> "PackedEncoder | None":
+        """By default the last layer yields only what a classifier's head reads."""
+        family = None if getattr(model.config, "is_decoder", False) else _FAMILIES.get(model.config.model_type)
+        return PackedEncoder(model, family, first_tokens_only) if family else None
 
     def embed(self, inputs: Mapping[str, Tensor], packing: Packing) -> Tensor:
         names = ("input_ids", "token_type_ids") if hasattr(self._model.config, "type_vocab_size") else ("input_ids",)
         return packing.pack(self._base.embeddings(**{name: inputs[name] for name in names if name in inputs}))
 
     def run_layers(self, hidden: Tensor, packing: Packing, start: int, stop: int) -> Tensor:
-        """Run layers `start` to `stop - 1`. The last layer yields only what the head reads: first tokens."""
+        """Run layers `start` to `stop - 1`."""
         bias = None
         if self._family.position_bias and start < stop:
             bias = self._base.encoder.compute_position_bias(packing.mask[:1])
         for index in range(start, stop):
             layer = self._layers[index]
-            if index == self.depth - 1:
+            if index == self.depth - 1 and self._first_tokens_only:
                 attended, hidden = self._attend_from_first_tokens(layer, hidden, packing, bias)
             else:
                 attended = self._attend(layer, hidden, packing, bias)
@@ -152,7 +153,7 @@ class PackedEncoder:
             mask = torch.where(packing.mask[:, None, None], 0.0 if bias is None else bias, -torch.inf)
             return packing.pack(attention([packing.pad(part) for part in projected], mask))
         runs = [(len(list(run)), length) for length, run in groupby(packing.lengths)]
-        pieces = (part.split([count * length for count, length in runs]) for part in projected)
+        pieces = (part.float().split([count * length for count, length in runs]) for part in projected)
         attended = (
             attention(
                 [part.unflatten(0, (count, length)) for part in parts],
@@ -160,7 +161,9 @@ class PackedEncoder:
             )
             for (count, length), *parts in zip(runs, *pieces, strict=True)
         )
-        return torch.cat([piece.flatten(0, 1) for piece in attended])
+        # In bf16, oneDNN would compile a kernel for each of these small products.
+        with torch.autocast("cpu", enabled=False):
+            return torch.cat([piece.flatten(0, 1) for piece in attended])
 
     def _attend_from_first_tokens(
         self, layer: Any, hidden: Tensor, packing: Packing, bias: Tensor | None

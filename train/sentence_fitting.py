@@ -22,6 +22,7 @@ from train.freezing import freeze
 from train.hardware import find_hardware
 from train.losses import SquaredError
 from train.options import Execution
+from train.packed_sentences import use_packed_forward
 from train.recipe import Recipe
 from train.trainer import OneDeviceArguments, StageRun, StageTrainer
 
@@ -41,6 +42,8 @@ class SentenceFitting(Fitting):
         torch.manual_seed(task.seed)  # a pooler that the model lacks is drawn while loading
         self.encoder = load_encoder(files, recipe.max_length, str(hardware.device))
         super().__init__(files, transformer_of(self.encoder), recipe, task, execution, hardware)
+        if execution.fast_path:
+            use_packed_forward(self.model)
 
     def rule(self) -> Rule:
         return Cut("f1", ("threshold",)).fit(self.validation_scores(), pooled=True)
