@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from sweeps.space import Dimension, Point, Space
 from tracedata.errors import UserError
-from tracedata.lookup import files_in
+from tracedata.lookup import is_project_folder, split_level
 from tracedata.settings import Settings, read_toml
 from tracerank.rules import FScore, RuleKind
 from train.options import Execution
@@ -73,6 +73,7 @@ class SweepConfig(Settings):
     datasets: list[str] = Field(min_length=1)
     complete: bool = False
     sample_pairs: int | None = Field(None, ge=8)
+    shuffle_rows: bool = False
     protocols: list[ProtocolName] = Field(["pairs"], min_length=1)
     folds: int = Field(4, ge=2)
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
@@ -139,4 +140,5 @@ def load_config(
 
 def _is_input(path: Path) -> bool:
     """Whether it is a recipe, a model or a project, and not just an output folder with a method's name."""
-    return path.is_file() if path.suffix == ".toml" else bool(files_in(path)) or (path / "config.json").is_file()
+    path = Path(split_level(str(path))[0])
+    return path.is_file() or is_project_folder(path) or (path / "config.json").is_file()

@@ -4,8 +4,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from tracerank.machine import cpu_name
-from train.options import usable_cores
+from tracerank.machine import cpu_name, usable_cores
 
 _PACKAGES = ("tracefit", "torch", "transformers", "accelerate", "tokenizers", "optuna", "numpy")
 

@@ -14,10 +14,10 @@ from sweeps.registry import build_method
 from sweeps.space import Point
 from sweeps.store import FitStore
 from tracedata.errors import UserError
-from tracedata.lookup import load_project
+from tracedata.lookup import EXAMPLE, load_project
 from tracedata.storage import digest
 from tracerank.method import Method, Setup
-from tracerank.rules import Cut, requested_cut
+from tracerank.rules import Cut
 
 # Raise this when the same config would give other splits, choices or metrics.
 _SWEEP_VERSION = 1
@@ -63,9 +63,8 @@ class Unit:
     def make_fold(self) -> Fold:
         sweep, method = self.sweep, self.method
         peers = sweep.config.datasets if self.protocol == "cross-project" else []
-        others = [
-            sweep.dataset(name) for name in dict.fromkeys([*peers, *method.train_on]) if name not in method.leave_out
-        ]
+        names = dict.fromkeys([*peers, *sweep.train_on[method.name]])
+        others = [sweep.dataset(name) for name in names if name not in method.leave_out]
         return make_fold(self.protocol, self.dataset, others, sweep.config.folds, self.fold - 1, self.seed)
 
     def build(self, stages: Sequence[Point]) -> Method:
@@ -89,13 +88,15 @@ class Sweep:
         self.method_keys: dict[str, str] = {}
         self.model_names: dict[str, str] = {}
         self.cuts: dict[str, Cut | None] = {}
+        self.train_on: dict[str, list[str]] = {}
         for method in config.methods:
             default = self.build(method, method.first_points())
-            cut = self.cuts[method.name] = requested_cut(method.rule, method.cut) or default.cut
+            cut = self.cuts[method.name] = default.cut_to_fit(method.rule, method.cut)
             where = {"method", "model", "datasets", "protocols", "train_on"}
             search = method.model_dump(mode="json", exclude=where, exclude_defaults=True)
             order = [list(space) for space in method.search]  # it breaks ties
-            others = [self.dataset(name).digest for name in method.train_on]
+            train_on = self.train_on[method.name] = method.train_on or self._default_others(default)
+            others = [self.dataset(name).digest for name in train_on]
             settings = (search, order, others, cut and asdict(cut), config.objective, config.processes_per_fit)
             self.method_keys[method.name] = digest(default.identity(), *settings)
             self.model_names[method.name] = default.model_name
@@ -109,8 +110,15 @@ class Sweep:
     def build(self, method: MethodConfig, stages: Sequence[Point]) -> Method:
         execution = self.config.execution.model_dump()
         return build_method(
-            Setup(method.method or method.name, method.model, method.max_length, tuple(stages), execution)
+            Setup(method.method or method.name, method.model, method.max_length, tuple(stages), execution, method.cut)
         )
+
+    def _default_others(self, method: Method) -> list[str]:
+        if not method.needs_other_projects:
+            return []
+        if all(dataset.others_among(self.datasets) for dataset in self.datasets):
+            return self.config.datasets
+        return [*self.config.datasets, EXAMPLE]
 
     def _load_dataset(self, given: str) -> Dataset:
         project = load_project(given, self.config.complete)
@@ -118,5 +126,7 @@ class Sweep:
             raise UserError(f"A sweep needs the whole answer of {given}. If no link is missing, set complete = true.")
         if not len(project.known.links):
             raise UserError(f"{given} has no links to measure against. List them in links.csv.")
+        if self.config.shuffle_rows:
+            project = project.shuffled(seed=0)
         namesakes = sum(Path(name).name == Path(given).name for name in self.config.datasets)
         return Dataset(given if namesakes > 1 else Path(given).name, project, self.config.sample_pairs)

@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-import shutil
 import signal
-import subprocess
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -21,7 +19,7 @@ from sweeps.folder import SweepFolder
 from sweeps.plan import Sweep, Unit
 from tracedata.errors import UserError, say
 from tracedata.progress import progress_bar
-from train.options import usable_cores
+from tracerank.machine import usable_cores, visible_gpus
 
 # Every unit gets as many, however many trials it has: a long search of cheap fits would swamp the estimate.
 _TICKS = 10**6
@@ -47,15 +45,6 @@ def worker_environments(config: SweepConfig, workers: int | None, gpus: Sequence
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, usable_cores() // (count * size)))
     devices = [{"CUDA_VISIBLE_DEVICES": sets[index % len(sets)]} if sets else {} for index in range(count)]
     return [{"OMP_NUM_THREADS": threads, **device} for device in devices]
-
-
-def visible_gpus() -> list[str]:
-    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [gpu for gpu in listed.split(",") if gpu not in ("", "-1")]
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
-    return query.stdout.split() if query.returncode == 0 else []
 
 
 def run_units(units: Sequence[Unit], steps: dict[str, int], folder: SweepFolder, count: int | None) -> None:

@@ -11,6 +11,7 @@ from train.recipe import built_in_recipes
 ENTRY_POINT_GROUP = "tracefit.methods"
 _FINE_TUNING = "train.method:fine_tuning"
 BUILT_IN = {
+    "ranker": "tracerank.ranker.method:ranker",
     "vsm": "tracerank.retrieval:vsm",
     "vsm-feedback": "tracerank.retrieval:vsm_with_feedback",
     "lsi": "tracerank.retrieval:lsi",

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.sax.saxutils import quoteattr
 
 import pytest
 from hypothesis import settings
@@ -101,5 +102,83 @@ def write_project(tmp_path):
             if content is not None:
                 (folder / f"{stem}.csv").write_bytes(content.encode() if isinstance(content, str) else content)
         return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(private_cache):
+    from train.tiny import find_encoder
+
+    return str(find_encoder("tiny-random").folder)
+
+
+@pytest.fixture(scope="session")
+def reqif_text():
+    """A ReqIF file from {specification: [(identifier, type, {attribute: value})]} and (source, target, type)."""
+    stamp = 'LAST-CHANGE="2020-01-01T00:00:00Z"'
+
+    def tag(name, *content, key=None, title=None):
+        about = f' IDENTIFIER="{key}" {stamp}' * bool(key) + f" LONG-NAME={quoteattr(title or '')}" * bool(title)
+        return f"<{name}{about}>{''.join(content)}</{name}>\n"
+
+    def ref(outer, inner, key):
+        return tag(outer, f"<{inner}-REF>{key}</{inner}-REF>")
+
+    def write(specifications, relations=()):
+        objects = [one for listed in specifications.values() for one in listed]
+        types = list(dict.fromkeys(type_ for _, type_, _ in objects))
+        names = list(dict.fromkeys(name for *_, values in objects for name in values))
+        kinds = list(dict.fromkeys(kind for *_, kind in relations))
+        xhtml = "ATTRIBUTE-DEFINITION-XHTML"
+
+        def definitions(at):
+            datatype = ref("TYPE", "DATATYPE-DEFINITION-XHTML", "d")
+            return (tag(xhtml, datatype, key=f"a{at}-{n}", title=name) for n, name in enumerate(names))
+
+        def object_(key, type_, values):
+            at = types.index(type_)
+            written = (
+                tag(
+                    "ATTRIBUTE-VALUE-XHTML",
+                    ref("DEFINITION", xhtml, f"a{at}-{names.index(name)}"),
+                    f'<THE-VALUE><div xmlns="http://www.w3.org/1999/xhtml">{value}</div></THE-VALUE>',
+                )
+                for name, value in values.items()
+            )
+            return tag("SPEC-OBJECT", tag("VALUES", *written), ref("TYPE", "SPEC-OBJECT-TYPE", f"t{at}"), key=key)
+
+        def relation(at, source, target, kind):
+            ends = ref("SOURCE", "SPEC-OBJECT", source), ref("TARGET", "SPEC-OBJECT", target)
+            return tag("SPEC-RELATION", *ends, ref("TYPE", "SPEC-RELATION-TYPE", f"k{kinds.index(kind)}"), key=f"r{at}")
+
+        def specification(at, name):
+            keys = [key for key, *_ in specifications[name]]
+            entries = (tag("SPEC-HIERARCHY", ref("OBJECT", "SPEC-OBJECT", key), key=f"h{key}") for key in keys)
+            type_ = ref("TYPE", "SPECIFICATION-TYPE", "st")
+            return tag("SPECIFICATION", type_, tag("CHILDREN", *entries), key=f"s{at}", title=name)
+
+        content = (
+            tag("DATATYPES", tag("DATATYPE-DEFINITION-XHTML", key="d")),
+            tag(
+                "SPEC-TYPES",
+                *(
+                    tag("SPEC-OBJECT-TYPE", tag("SPEC-ATTRIBUTES", *definitions(at)), key=f"t{at}", title=type_)
+                    for at, type_ in enumerate(types)
+                ),
+                *(tag("SPEC-RELATION-TYPE", key=f"k{at}", title=kind) for at, kind in enumerate(kinds)),
+                tag("SPECIFICATION-TYPE", key="st"),
+            ),
+            tag("SPEC-OBJECTS", *(object_(*one) for one in objects)),
+            tag("SPEC-RELATIONS", *(relation(at, *one) for at, one in enumerate(relations))) * bool(relations),
+            tag("SPECIFICATIONS", *(specification(*one) for one in enumerate(specifications))),
+        )
+        about = {"CREATION-TIME": stamp[13:-1], "REQ-IF-TOOL-ID": "t", "REQ-IF-VERSION": "1.0", "SOURCE-TOOL-ID": "t"}
+        header = "".join(tag(name, value) for name, value in {**about, "TITLE": "t"}.items())
+        return (
+            '<?xml version="1.0" encoding="UTF-8"?>\n<REQ-IF xmlns="http://www.omg.org/spec/ReqIF/20110401/reqif.xsd">'
+            f'<THE-HEADER><REQ-IF-HEADER IDENTIFIER="h">{header}</REQ-IF-HEADER></THE-HEADER><!-- kept -->'
+            f"<CORE-CONTENT>{tag('REQ-IF-CONTENT', *content)}</CORE-CONTENT></REQ-IF>"
+        )
 
     return write

@@ -8,17 +8,16 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import urlopen
 
-from tracedata.coest import natural_order
 from tracedata.errors import UserError, say
-from tracedata.project import LinkRow, Project, RequirementRow
-from tracedata.readers import read_project, read_requirements
+from tracedata.formats.document import Document, Fields, Item, Reference
+from tracedata.inputs import read_inputs
+from tracedata.layout import Layout, LevelLayout
 from tracedata.storage import cache_folder, write_atomically
-from tracedata.text import MAX_FILE_BYTES, read_text
+from tracedata.text import MAX_FILE_BYTES, natural_order, read_text
+from tracedata.workspace import Workspace, assemble
 
 _UPSTREAM = "https://raw.githubusercontent.com"
 
@@ -37,12 +36,18 @@ class Benchmark:
     id_in_text: bool = False
     sort_by_id: bool = False  # the upstream copy has lost the document's order
 
-    def load(self) -> Project:
+    def load(self) -> Workspace:
         folder = self._fetch()
-        paths = (folder / self.sources, folder / self.targets, folder / self.links)
+        sides, links = {"sources": folder / self.sources, "targets": folder / self.targets}, folder / self.links
         if self.id_in_text:
-            return read_project(self.name, *paths, _read_id_and_text_cells, _read_bare_pairs)
-        return read_project(self.name, *paths, _read_in_id_order if self.sort_by_id else read_requirements)
+            documents = {path: _read_id_and_text_cells(path) for path in sides.values()}
+            documents[links] = _read_bare_pairs(links)
+        else:
+            documents = read_inputs(list(sides.values()), [links], Fields())
+        for path in sides.values() if self.sort_by_id else ():
+            documents[path].items.sort(key=lambda item: natural_order(item.id))
+        levels = [LevelLayout(name=name, files=[str(path)]) for name, path in sides.items()]
+        return assemble(self.name, Layout(levels=levels, links=[str(links)], complete=True), documents)
 
     def _fetch(self) -> Path:
         folder = cache_folder() / "benchmarks" / f"{self.name}-{self.sha256[:8]}"
@@ -59,6 +64,9 @@ class Benchmark:
         return folder
 
     def _download(self, name: str) -> bytes:
+        from http.client import HTTPException
+        from urllib.request import urlopen
+
         server = os.environ.get("TRACEFIT_MIRROR") or _UPSTREAM
         url = f"{server.rstrip('/')}/{self.upstream}/{quote(name)}"
         try:
@@ -83,22 +91,17 @@ def checksum(contents: Mapping[str, bytes]) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def _read_in_id_order(path: Path, left_out: list[str]) -> list[RequirementRow]:
-    return sorted(read_requirements(path, left_out), key=lambda row: natural_order(row.id))
-
-
 def _numbered_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     rows = enumerate(csv.reader(read_text(path).splitlines()), start=1)
     return ((f"{path} row {number}", row) for number, row in rows if row)
 
 
-def _read_id_and_text_cells(path: Path, _left_out: list[str]) -> Iterator[RequirementRow]:
-    for place, row in _numbered_rows(path):
-        id_, _, text = row[0].partition(" ")
-        yield RequirementRow(id_, text.strip(), place)
+def _read_id_and_text_cells(path: Path) -> Document:
+    cells = ((place, row[0].partition(" ")) for place, row in _numbered_rows(path))
+    return Document(path, [Item(id_, text.strip(), place) for place, (id_, _, text) in cells])
 
 
-def _read_bare_pairs(path: Path, _left_out: list[str]) -> Iterator[LinkRow]:
+def _read_bare_pairs(path: Path) -> Document:
     # Where a space ends the id in its cell, a space inside an id of the answers is a slip.
-    for place, (source, target) in _numbered_rows(path):
-        yield LinkRow(source.replace(" ", ""), target.replace(" ", ""), True, place)
+    ends = ((place, [id_.replace(" ", "") for id_ in row]) for place, row in _numbered_rows(path))
+    return Document(path, references=[Reference(source, target, place) for place, (source, target) in ends])

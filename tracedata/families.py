@@ -14,10 +14,12 @@ _FAMILY_BY_PREFIX = {"hipaa": "cchit", "easyclinic": "easyclinic"}
 def are_related(one: Project, other: Project) -> bool:
     """Of one known family, or sharing a tenth of either one's texts."""
     ours, theirs = _wordings(one.texts), _wordings(other.texts)
-    return _family(one.name) == _family(other.name) or len(ours & theirs) >= _SHARED_TEXTS * min(len(ours), len(theirs))
+    return family_of(one.name) == family_of(other.name) or len(ours & theirs) >= _SHARED_TEXTS * min(
+        len(ours), len(theirs)
+    )
 
 
-def _family(name: str) -> str:
+def family_of(name: str) -> str:
     return benchmarks()[name].family if name in benchmarks() else _FAMILY_BY_PREFIX.get(name.partition("-")[0], name)
 
 

@@ -1,60 +1,77 @@
-"""From files to a project: one reader for each form."""
+"""Which reader takes a file. Each is imported only when it is needed."""
 
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
-from tracedata import coest
 from tracedata.errors import UserError
-from tracedata.project import LinkRow, Project, RequirementRow, collect_labels, collect_requirements
-from tracedata.tables import read_flag, read_rows
+from tracedata.formats.document import Document, Fields
+from tracedata.formats.table_items import read_items
+from tracedata.tables import Table, csv_table
+from tracedata.text import check_file, read_bytes, read_text
 
-RequirementReader: TypeAlias = Callable[[Path, list[str]], Iterable[RequirementRow]]
-LinkReader: TypeAlias = Callable[[Path, list[str]], Iterable[LinkRow]]
+WORKBOOKS = (".xlsx", ".xlsm")
+_SAVE_AS = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pdf"), ".docx"),
+    ".sdoc": "JSON, with `strictdoc export --formats=json`",
+    ".zip": ".reqifz, or unpack it",
+    **dict.fromkeys((".yml", ".yaml"), "a table, or give the Doorstop folder that holds it"),
+}
 
-_LINK_ALIASES = {"source": "source_id", "target": "target_id", "high": "source_id", "low": "target_id"}
 
-
-def read_requirements(path: Path, left_out: list[str]) -> Iterable[RequirementRow]:
+def read_document(path: Path, fields: Fields, only_links: bool = False) -> Document:
+    """With `only_links`, no table is searched for requirements."""
+    suffix = path.suffix.casefold()
     if path.is_dir():
-        return coest.read_folder(path)
-    if path.suffix.casefold() == ".xml":
-        return coest.read_collection(path)
-    rows = read_rows(path, ("id", "text"), left_out)
-    return (RequirementRow(cells["id"], cells["text"], place) for place, cells in rows)
+        from tracedata.formats import coest, doorstop
+
+        folders = doorstop.doorstop_folders(path)
+        return doorstop.read_doorstop(path, folders, fields) if folders else coest.read_folder(path)
+    if suffix in (".reqif", ".reqifz") or (suffix == ".xml" and _mentions_reqif(path)):
+        from tracedata.formats.reqif import read_reqif
+
+        return read_reqif(path, fields)
+    if suffix == ".xml":
+        from tracedata.formats import coest, markup
+
+        return coest.read_xml(path, markup.parse_xml(read_bytes(path), path))
+    if suffix == ".json":
+        from tracedata.formats.json_exports import read_json_export
+
+        return read_json_export(path, fields)
+    if suffix == ".txt" and (content := read_text(path)).lstrip().startswith("%"):
+        from tracedata.formats import coest
+
+        return coest.read_answer_blocks(path, content)
+    document = Document(path)
+    return from_tables(document, read_tables(path, document.skipped), fields, only_links)
 
 
-def read_links(path: Path, left_out: list[str]) -> Iterable[LinkRow]:
-    match path.suffix.casefold():
-        case ".xml":
-            return coest.read_answer_set(path)
-        case ".txt":
-            return coest.read_answer_blocks(path)
-    return _read_link_table(path, left_out)
+def from_tables(document: Document, tables: list[Table], fields: Fields, only_links: bool) -> Document:
+    if only_links:
+        document.other_tables = [table for table in tables if table.rows]
+    else:
+        read_items(document, tables, fields)
+    return document
 
 
-def read_project(
-    name: str,
-    sources: Path,
-    targets: Path,
-    links: Path | None,
-    requirement_reader: RequirementReader = read_requirements,
-    link_reader: LinkReader = read_links,
-) -> Project:
-    left_out: list[str] = []
-    high = collect_requirements(requirement_reader(sources, left_out), sources, left_out)
-    low = collect_requirements(requirement_reader(targets, left_out), targets, left_out)
-    rows = (
-        row if row.source_id in high.positions and row.target_id in low.positions else coest.without_extensions(row)
-        for row in (link_reader(links, left_out) if links else ())
-    )
-    known = collect_labels(rows, high, low, left_out)
-    return Project(name, high, low, known, left_out=tuple(left_out))
+def read_tables(path: Path, skipped: list[str]) -> list[Table]:
+    suffix = path.suffix.casefold()
+    if suffix in _SAVE_AS:
+        raise UserError(f"{path}: tracefit does not read {suffix} files. Save it as {_SAVE_AS[suffix]}.")
+    if suffix in WORKBOOKS:
+        from tracedata.formats.excel import read_sheets
+
+        return read_sheets(path)
+    if suffix in (".docx", ".docm"):
+        from tracedata.formats.word import read_word_tables
+
+        tables, notes = read_word_tables(path)
+        skipped += notes
+        return tables
+    return [csv_table(path)]
 
 
-def _read_link_table(path: Path, left_out: list[str]) -> Iterator[LinkRow]:
-    for place, cells in read_rows(path, ("source_id", "target_id"), left_out, _LINK_ALIASES):
-        if "predicted" in cells and "label" not in cells:
-            raise UserError(f"{path} holds suggestions, not known links. Add a 'label' column of 1 and 0.")
-        is_link = "label" not in cells or read_flag(cells, "label", place)
-        yield LinkRow(cells["source_id"], cells["target_id"], is_link, place)
+def _mentions_reqif(path: Path) -> bool:
+    check_file(path)
+    with path.open("rb") as file:
+        return b"REQ-IF" in file.read(8192).replace(b"\0", b"")

@@ -1,56 +1,88 @@
-"""CSV tables, as people save them and as tracefit writes them."""
+"""Tables of text cells, and CSV as people save it and as tracefit writes it."""
 
 import csv
 import io
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from tracedata.errors import UserError
+from tracedata.formats import vocabulary
 from tracedata.storage import write_atomically
 from tracedata.text import MAX_FILE_BYTES, read_text
 
+HEADER_ROWS = 50  # that are searched for a header
+MAX_COLUMNS = 16_384  # Excel's
+
 _SEPARATORS = ",;\t|"
-_ROWS_SEARCHED_FOR_HEADER = 50
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False),
 }
 
 
-def read_rows(
-    path: Path, columns: Sequence[str], left_out: list[str], aliases: Mapping[str, str] | None = None
-) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield the place and the cells, by column name, of each row below the header that has `columns`."""
-    text = read_text(path)
-    separator, header_row, header = _find_header(path, text, columns, aliases or {})
-    row_number, headings = 0, header
-    try:
-        for row_number, raw in enumerate(_split(text, separator, strict=True), start=1):
-            cells = [cell.strip() for cell in raw]
-            place = f"{path} row {row_number}"
-            if not any(cells):
-                continue
-            if row_number < header_row:
-                left_out.append(f"{place}: above the header")
-            elif row_number == header_row:
-                headings = cells
-            elif cells == headings:
-                left_out.append(f"{place}: repeats the header")
-            elif any(cells[len(header) :]):
-                raise UserError(f"{place}: more cells than headings. Quote text that holds {separator!r}.")
+@dataclass(frozen=True)
+class Table:
+    origin: str  # the file, and its sheet or table
+    rows: list[tuple[int, list[str]]]  # those that are not empty, each after its number
+    name: str = ""  # of a sheet
+    section: str = ""
+    separator: str = ""
+
+    def body(self, start: int, width: int, skipped: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """The place and at least `width` cells of each row from `start` on. The row before it is the header."""
+        header = self.rows[start - 1][1] if start and sum(map(bool, self.rows[start - 1][1])) >= min(width, 2) else []
+        skipped += [f"{self.origin} row {number}: above the header" for number, _ in self.rows[: start - bool(header)]]
+        named = max((at + 1 for at, name in enumerate(header) if name), default=width)
+        for number, cells in islice(self.rows, start, None):
+            place = f"{self.origin} row {number}"
+            if cells == header:
+                skipped.append(f"{place}: repeats the header")
+            elif self.separator and any(cells[named:]):
+                raise UserError(f"{place}: more cells than headings. Quote text that holds {self.separator!r}.")
             else:
-                yield place, dict(zip(header, cells + [""] * len(header), strict=False))
-    except csv.Error as error:
-        raise UserError(f"{path} row {row_number + 1}: {error}. Check its quotation marks.") from None
+                yield place, cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
-def read_flag(cells: Mapping[str, str], column: str, place: str) -> bool:
+def csv_table(path: Path) -> Table:
+    text = read_text(path)
+    if "\0" in text[:4096]:
+        raise UserError(f"{path} is not text. Give it its true ending, such as .xlsx, or save it as CSV.")
+    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
+    rows, number = [], 0
     try:
-        return _FLAGS[cells[column].casefold()]
+        for number, raw in enumerate(_split(text, separator, strict=True), start=1):
+            if len(raw) > MAX_COLUMNS:
+                raise UserError(f"{path} row {number} is over the limit of {MAX_COLUMNS} columns. Split it.")
+            if any(cells := [cell.strip() for cell in raw]):
+                rows.append((number, cells))
+    except csv.Error as error:
+        raise UserError(f"{path} row {number + 1}: {error}. Check its quotation marks.") from None
+    return Table(str(path), rows, separator=separator)
+
+
+def named_rows(table: Table, columns: Sequence[str], skipped: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The place and the cells by column name of each row, for the tables that tracefit itself writes."""
+    missing = list(columns)
+    for start, (number, cells) in enumerate(table.rows[:HEADER_ROWS], start=1):
+        names = [vocabulary.plain(cell).replace(" ", "_") for cell in cells]
+        if not (missing := min(missing, [column for column in columns if column not in names], key=len)):
+            if twice := [column for column in columns if names.count(column) > 1]:
+                raise UserError(f"{table.origin} row {number}: two columns are named '{twice[0]}'. Rename one.")
+            return (
+                (place, dict(zip(names, row, strict=False))) for place, row in table.body(start, len(names), skipped)
+            )
+    raise UserError(f"{table.origin} has no column '{missing[0]}'. It needs a header row with {', '.join(columns)}.")
+
+
+def read_flag(cell: str, column: str, place: str) -> bool:
+    try:
+        return _FLAGS[cell.casefold()]
     except KeyError:
-        raise UserError(f"{place}: {column} is '{cells[column]}'. Write 1 or 0.") from None
+        raise UserError(f"{place}: {column} is '{cell}'. Write 1 or 0.") from None
 
 
 def as_cell(text: str) -> str:
@@ -58,12 +90,12 @@ def as_cell(text: str) -> str:
     return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
-def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], encoding: str = "utf-8") -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_atomically(path, text.getvalue())
+    write_atomically(path, text.getvalue().encode(encoding))
 
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
@@ -71,21 +103,12 @@ def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _find_header(
-    path: Path, text: str, columns: Sequence[str], aliases: Mapping[str, str]
-) -> tuple[str, int, list[str]]:
-    missing = list(columns)
-    for separator in _SEPARATORS:
-        rows = islice(_split(text, separator, strict=False), _ROWS_SEARCHED_FOR_HEADER)
-        for row_number, row in enumerate(rows, start=1):
-            names = [re.sub(r"[\s_-]+", "_", cell.strip().casefold()) for cell in row]
-            names = [name if aliases.get(name) in names else aliases.get(name, name) for name in names]
-            missing = min(missing, [column for column in columns if column not in names], key=len)
-            if missing:
-                continue
-            if twice := [column for column in columns if names.count(column) > 1]:
-                raise UserError(f"{path} row {row_number}: two columns are named '{twice[0]}'. Rename one.")
-            while not names[-1]:
-                names.pop()
-            return separator, row_number, names
-    raise UserError(f"{path} has no column '{missing[0]}'. It needs a header row with {', '.join(columns)}.")
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    """How many headings it sets apart in one row, and then how many rows it gives one width."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows += islice(_split(text[: 2**18], separator, strict=False), HEADER_ROWS)
+    rows = [row[:200] for row in rows if len(row) > 1]
+    roles = ("id", "text", "title", "source", "target")
+    named = max((sum(bool(vocabulary.best(role, row)) for role in roles) for row in rows), default=0)
+    return named if named > 1 else 0, max(Counter(map(len, rows)).values(), default=0)

@@ -1,5 +1,6 @@
 """Input files as bytes or text."""
 
+import re
 from pathlib import Path
 
 import chardet
@@ -16,18 +17,27 @@ _ENCODINGS = (
 )
 
 
-def read_bytes(path: Path) -> bytes:
+def check_file(path: Path, limit: int | None = None) -> None:
+    limit = limit or MAX_FILE_BYTES
     if not path.is_file():
         raise UserError(f"{path}: no such file. Check the path.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
+    if path.stat().st_size > limit:
+        raise UserError(f"{path} is over the limit of {limit >> 20} MiB. Split it.")
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    check_file(path, limit)
     return path.read_bytes()
 
 
-def read_text(path: Path) -> str:
-    data = read_bytes(path)
+def read_text(path: Path, limit: int | None = None) -> str:
+    data = read_bytes(path, limit)
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     try:
         return data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
         raise UserError(f"{path} is not text in one known encoding. Save it as UTF-8.") from None
+
+
+def natural_order(id_: str) -> list[int | str]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d{1,18})", id_)]

@@ -8,10 +8,10 @@ import typer
 from typer import Argument, Option
 
 from tracedata.errors import UserError, exit_on_user_error, say
+from tracedata.startup import lasting_imports
+from tracefit import matrix_cli, options
 from tracefit.sweep_cli import app as sweep_app
 from train.command import PROJECT_HELP, Public, TrainOn, train
-
-_DEFAULT_METHOD = "vsm"
 
 app = typer.Typer(
     help="Find trace links between requirements, on your own machine.",
@@ -20,45 +20,77 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(train)
-app.add_typer(sweep_app, name="sweep")
+app.command()(matrix_cli.inspect)
+app.command()(matrix_cli.init)
 
 
 @app.command()
 def suggest(
-    inputs: Annotated[list[str], Argument(metavar="PROJECT | SOURCES TARGETS", help=PROJECT_HELP)],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV or .xlsx file to write.")],
+    inputs: options.Inputs = None,
+    links: options.Links = None,
+    no_links: Annotated[bool, Option("--no-links", help="Ignore the project's known pairs.")] = False,
+    cut: Annotated[str | None, Option(metavar="f1|f2|recall:R", help="What the cut aims at; else f2.")] = None,
+    every_pair: Annotated[bool, Option("--all", help="Write every pair, not only the likely ones.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add columns that say why.")] = False,
     method: Annotated[
-        str | None, Option(metavar="NAME", help=f"Such as lsi, embedding, forest or a recipe; else {_DEFAULT_METHOD}.")
+        str | None, Option(metavar="NAME", help="Such as vsm, embedding, forest or a recipe; else ranker.")
     ] = None,
-    model: Annotated[str | None, Option(metavar="DIR|HUB_ID", help="Score with this trained checkpoint.")] = None,
-    encoder: Annotated[str | None, Option(metavar="ID", help="The pretrained model that the method uses.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="DIR|HUB_ID", help="A trained checkpoint, alone or with --method ranker.")
+    ] = None,
+    encoder: options.Encoder = None,
+    weights: options.Weights = None,
     train_on: TrainOn = None,
     rule: Annotated[
         Literal["threshold", "top-n", "share"] | None, Option(help="Fit this kind of rule on held-out links.")
     ] = None,
-    cut: Annotated[Literal["f1", "f2"] | None, Option(help="Fit the rule for this measure; else F2.")] = None,
-    links: Annotated[Path | None, Option(metavar="FILE", help="Known pairs, for SOURCES TARGETS.")] = None,
-    no_links: Annotated[bool, Option("--no-links", help="Ignore the project's known pairs.")] = False,
-    every_pair: Annotated[bool, Option("--all", help="Write every pair, not only the likely ones.")] = False,
+    select: options.Select = None,
+    id_field: options.IdField = None,
+    text_field: options.TextField = None,
+    title_field: options.TitleField = None,
+    link_field: options.LinkField = None,
 ) -> None:
     """Rank the pairs that are not known yet, and mark the likely links."""
-    from tracedata.lookup import load_project, project_files
-    from tracefit import suggest as steps
-    from tracerank.method import Setup
+    with lasting_imports():
+        from tracedata.lookup import load_project, open_workspace, split_level
+        from tracefit.outputs import check_output, write_table
+        from tracefit.suggesting import Request, suggestions
+        from tracerank.rules import read_goal
 
     with exit_on_user_error():
-        if model and (method or encoder or train_on or rule or cut):
-            raise UserError("--model scores with a checkpoint and its own rule. Leave it out to fit a --method.")
-        project, read = steps.open_inputs(inputs, links, no_links)
-        others = [load_project(name) for name in train_on or ()]
-        steps.check_output(output, [*read, *(path for name in train_on or () for path in project_files(name))])
-        pairs = steps.unknown_pairs(project)
-        if model:
-            fitted = steps.from_checkpoint(project, model)
-        else:
-            fitted = steps.from_method(project, Setup(method or _DEFAULT_METHOD, encoder), others, rule, cut)
-        steps.write_suggestions(project, pairs, fitted, output, every_pair)
+        if links and no_links:
+            raise UserError("--links and --no-links contradict each other. Leave one out.")
+        others, goal = [load_project(name) for name in train_on or ()], read_goal(cut) if cut else None
+        request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
+        name, level = split_level(inputs[0]) if inputs and len(inputs) == 1 else (None, None)
+        fields = options.fields_of(id_field, text_field, title_field, link_field)
+        workspace = open_workspace([name] if name else inputs or [], links or (), select or (), fields)
+        check_output(output, workspace, *(options.open_project(name)[0] for name in train_on or ()))
+        write_table(output, columns := suggestions(workspace, level, request))
+        hint, links_found = "" if explain else " --explain says why.", sum(columns["predicted"])
+        say(f"Wrote {len(columns['rank'])} pairs to {output}, {links_found} of them predicted links.{hint}")
+
+
+for _command in (matrix_cli.review, matrix_cli.check, matrix_cli.report, matrix_cli.export, train):
+    app.command()(_command)
+app.add_typer(sweep_app, name="sweep")
+
+
+@app.command()
+def refit(
+    projects: Annotated[list[str], Argument(metavar="PROJECT...", help="Projects whose matrices are finished.")],
+    output: options.Output,
+    encoder: options.Encoder = None,
+) -> None:
+    """Fit the ranker's weights, for use with --weights."""
+    from tracedata.lookup import load_project
+    from tracefit import ranking
+    from tracefit.outputs import check_output
+
+    with exit_on_user_error():
+        check_output(output, *(options.open_project(name)[0] for name in projects))
+        ranking.refit([load_project(name) for name in projects], encoder, output)
 
 
 @app.command()
@@ -93,7 +125,7 @@ def evaluate(
     project: Annotated[str, Argument(help=PROJECT_HELP)],
     file: Annotated[Path, Argument(help="Scored pairs, from `suggest` or a run's scores.csv.")],
     listed_only: Annotated[bool, Option("--listed-only", help="Judge only the file's own pairs.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: matrix_cli.AsJson = False,
 ) -> None:
     """Measure scored pairs against a project's links."""
     from tracedata.lookup import load_project

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
 from tracedata.errors import UserError
 from tracedata.pairs import Labels, Pairs, Texts
 from tracedata.project import Project
 from tracedata.storage import digest
-from tracerank.rules import Cut, Rule
+from tracerank.rules import Cut, Goal, Rule, RuleKind
 from tracerank.scored import ScoredPairs
 
 Scorer: TypeAlias = Callable[[Pairs], ScoredPairs]
@@ -49,6 +50,8 @@ class Setup:
     max_length: int | None = None
     stages: tuple[Mapping[str, Any], ...] = ()  # settings by stage
     execution: Mapping[str, Any] = field(default_factory=dict)
+    goal: Goal | None = None  # for a method that picks its own cut
+    weights: Path | None = None  # the ranker's; a sweep never gives any
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -60,12 +63,15 @@ class Setup:
 class Fitted:
     score: Scorer  # for pairs of the task's own texts
     rule: Rule
+    candidates: Pairs | None = None  # the unknown pairs worth scoring, if not all are
 
 
 class Method(ABC):
     """Building one is cheap and checks its settings. Heavy imports wait for `fit`."""
 
     presumes_non_links: ClassVar[bool] = False  # where the labels are not complete; the user is then told
+    is_calibrated: ClassVar[bool] = False  # if so, it meets the setup's goal without validation
+    needs_other_projects: ClassVar[bool] = False  # if so, a sweep offers its other data sets under every protocol
 
     @abstractmethod
     def identity(self) -> object:
@@ -84,6 +90,14 @@ class Method(ABC):
     def cut(self) -> Cut | None:
         """A rule for the caller to fit on validation splits, in place of the fit's own."""
         return None
+
+    def cut_to_fit(self, kind: RuleKind | None, goal: Goal | None) -> Cut | None:
+        """`cut`, unless the user asks for a kind of rule or a goal."""
+        if not kind and (not goal or self.is_calibrated):
+            return self.cut
+        if isinstance(goal, float):
+            raise UserError("Only the ranker, with its own rule, can cut at a recall. Cut at f1 or f2.")
+        return Cut(goal or Cut.f_score, (kind,) if kind else Cut.kinds)
 
     def narrowed(self, task: Task) -> Task:
         """The task without what the method does not read, so that more fits are shared."""

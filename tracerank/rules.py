@@ -1,5 +1,6 @@
 """Decision rules: from scored pairs to links."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
@@ -12,9 +13,10 @@ from tracerank.scored import ScoredPairs
 
 RuleKind: TypeAlias = Literal["threshold", "top-n", "share"]
 FScore: TypeAlias = Literal["f1", "f2"]
+Goal: TypeAlias = FScore | float  # or the recall that is wanted
 Validation: TypeAlias = Sequence[tuple[ScoredPairs, Labels]]
 
-_BETA_SQUARED = {"f1": 1, "f2": 4}
+BETA_SQUARED = {"f1": 1, "f2": 4}
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Cut:
             np.array([len(part) - np.searchsorted(np.sort(part), cuts) for part in parts])
             for parts in (of_links, of_pairs)
         )
-        weight = _BETA_SQUARED[self.f_score]
+        weight = BETA_SQUARED[self.f_score]
         divisor = weight * np.array([[len(truth.links)] for _, truth in validation]) + proposed
         ratios = found.sum(axis=0) / divisor.sum(axis=0) if pooled else (found / np.maximum(divisor, 1)).mean(axis=0)
         cut = float(cuts[ratios.argmax()])
@@ -80,10 +82,13 @@ class Cut:
         return float(ratios.max()), Rule(kind, halfway if halfway > below else cut)
 
 
-def requested_cut(kind: RuleKind | None, f_score: FScore | None) -> Cut | None:
-    if not (kind or f_score):
-        return None
-    return Cut(f_score or Cut.f_score, (kind,) if kind else Cut.kinds)
+def read_goal(text: str) -> Goal:
+    name, _, number = text.casefold().partition(":")
+    if not number and name in BETA_SQUARED:
+        return "f1" if name == "f1" else "f2"
+    if name == "recall" and re.fullmatch(r"\d*\.?\d+", number) and 0 < float(number) <= 1:
+        return float(number)
+    raise UserError(f"'{text}' is not a cut. Write f1, f2, or a recall above 0 and up to 1, such as recall:0.9.")
 
 
 def _standing(kind: RuleKind, scored: ScoredPairs) -> Scores:

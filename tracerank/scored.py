@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tracedata.errors import UserError
 from tracedata.pairs import Flags, Indices, Pairs, Scores, as_pairs
-from tracedata.project import Project, locate_pair
-from tracedata.tables import read_flag, read_rows, write_rows
+from tracedata.project import Project
+from tracedata.readers import read_tables
+from tracedata.tables import named_rows, read_flag, write_rows
+
+COLUMNS = ("source_id", "target_id", "score", "rank", "predicted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,33 +35,42 @@ class ScoredPairs:
         return ranks
 
 
-def write_scored_pairs(
-    path: Path, project: Project, scored: ScoredPairs, predicted: Flags, runners_up: int | None = None
-) -> int:
-    """Write every pair, or the predicted ones and each source's best few others. Returns the rows written."""
+def scored_columns(
+    project: Project, scored: ScoredPairs, predicted: Flags, runners_up: int | None = None
+) -> tuple[Pairs, dict[str, list[Any]]]:
+    """Every pair, or the predicted ones and each source's best few others, by source and rank; and their COLUMNS."""
     ranks = scored.ranks()
     kept = predicted.copy()
     kept[~predicted] = runners_up is None or scored[~predicted].ranks() <= runners_up
-    order = np.lexsort((ranks, scored.pairs[:, 0]))
-    order = order[kept[order]]
+    order = np.flatnonzero(kept)
+    order = order[np.lexsort((ranks[order], scored.pairs[order, 0]))]
     columns = (
-        (project.sources.ids[source] for source in scored.pairs[order, 0].tolist()),
-        (project.targets.ids[target] for target in scored.pairs[order, 1].tolist()),
+        [project.sources.ids[source] for source in scored.pairs[order, 0].tolist()],
+        [project.targets.ids[target] for target in scored.pairs[order, 1].tolist()],
         scored.scores[order].tolist(),
         ranks[order].tolist(),
         predicted[order].astype(int).tolist(),
     )
-    write_rows(path, ("source_id", "target_id", "score", "rank", "predicted"), zip(*columns, strict=True))
-    return len(order)
+    return scored.pairs[order], dict(zip(COLUMNS, columns, strict=True))
+
+
+def write_scored_pairs(path: Path, project: Project, scored: ScoredPairs, predicted: Flags) -> None:
+    write_rows(path, COLUMNS, zip(*scored_columns(project, scored, predicted)[1].values(), strict=True))
 
 
 def read_scored_pairs(path: Path, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
     rows: dict[tuple[int, int], tuple[float, bool]] = {}
-    levels = (project.sources, project.targets)
-    for place, cells in read_rows(path, ("source_id", "target_id", "score", "predicted"), left_out):
-        if pair := locate_pair(cells["source_id"], cells["target_id"], place, levels, left_out):
-            row = (_read_score(cells["score"], place), read_flag(cells, "predicted", place))
-            if rows.setdefault(pair, row) != row:
+    sources, targets = project.sources.positions, project.targets.positions
+    for table in read_tables(path, left_out)[:1]:
+        for place, cells in named_rows(table, ("source_id", "target_id", "score", "predicted"), left_out):
+            source, target = cells["source_id"], cells["target_id"]
+            if source not in sources or target not in targets:
+                left_out.append(
+                    f"{place}: unknown " + (f"target '{target}'" if source in sources else f"source '{source}'")
+                )
+                continue
+            row = (_read_score(cells["score"], place), read_flag(cells["predicted"], "predicted", place))
+            if rows.setdefault((sources[source], targets[target]), row) != row:
                 raise UserError(f"{place}: an earlier row gives this pair another score. Keep one.")
     if not rows:
         raise UserError(f"{path} lists no pair of {project.name}. Check that the two belong together.")

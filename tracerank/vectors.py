@@ -41,3 +41,9 @@ class Vectors:
         for start, rows in zip(range(0, height, step), blocks, strict=True):
             scores[rows] = self.matrix(slice(start, start + step))[pairs[rows, 0] - start, pairs[rows, 1]]
         return ScoredPairs(pairs, scores)
+
+
+def unit_rows(rows: Any) -> Any:
+    """A row of zeros, or of rounding errors, stays one."""
+    scaled = rows * (1 / np.maximum(np.sqrt((rows * rows).sum(axis=1)), 1e-3))[:, None]
+    return scaled if isinstance(scaled, np.ndarray) else scaled.tocsr()

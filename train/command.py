@@ -10,7 +10,7 @@ from typer import Option
 from tracedata.errors import exit_on_user_error, say
 from tracedata.startup import lasting_imports
 
-PROJECT_HELP = "A folder with sources.csv, targets.csv and links.csv, a benchmark's name, or 'example'."
+PROJECT_HELP = "A tracefit.toml, a folder with sources.*, targets.* and links.*, a benchmark, or 'example'."
 Public = Annotated[bool, Option("--public", help="Create a public repository, or allow an existing one.")]
 
 
@@ -20,8 +20,8 @@ TrainOn = Annotated[
 
 
 def train(
-    data: Annotated[str, Option(metavar="PROJECT", help=PROJECT_HELP)],
     output: Annotated[Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")],
+    data: Annotated[str, Option(metavar="PROJECT", help=PROJECT_HELP)] = "tracefit.toml",
     recipe: Annotated[
         str, Option(metavar="NAME|FILE", help="A built-in recipe, such as standard or bi-encoder, or a TOML file.")
     ] = "two-stage",

@@ -13,7 +13,8 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 
 from tracedata.errors import UserError
-from train.options import Execution, usable_cores
+from tracerank.machine import usable_cores
+from train.options import Execution
 
 T = TypeVar("T")
 

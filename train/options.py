@@ -1,9 +1,7 @@
 """How a fit uses the machine. What it computes is the recipe's business."""
 
-import os
 from typing import Literal
 
-import psutil
 from pydantic import Field
 
 from tracedata.errors import UserError
@@ -31,9 +29,3 @@ class Execution(Settings):
             raise UserError(f"A batch of {batch_size} cannot be split over {processes} processes. Use fewer.")
         wanted = self.accumulate or (-(-share * max_length // CPU_TOKENS_PER_PASS) if on_cpu else 1)
         return min(wanted, share)
-
-
-def usable_cores() -> int:
-    """Physical cores, within what a scheduler has granted."""
-    physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    return min(physical, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else physical

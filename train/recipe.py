@@ -85,6 +85,7 @@ class Recipe(Settings):
     architecture: Literal["classifier", "bi-encoder", "clusters"] = "classifier"
     truncation: Literal["longer", "target"] = "longer"
     validation: float = Field(0.0, ge=0, lt=1)
+    cut: Literal["f1", "f2"] = "f1"
     clusters: int | None = Field(None, ge=1)
     stages: tuple[Stage, ...] = Field(min_length=1)
 
@@ -93,6 +94,8 @@ class Recipe(Settings):
         if self.clusters and self.architecture != "clusters":
             raise ValueError('clusters needs architecture = "clusters"')
         if self.architecture == "classifier":
+            if self.cut != "f1":
+                raise ValueError("cut is for a sentence encoder; a classifier takes the likelier class")
             return self
         if not self.validation:
             raise ValueError("a sentence encoder needs a validation share to fit its threshold on")

@@ -46,7 +46,7 @@ class SentenceFitting(Fitting):
             use_packed_forward(self.model)
 
     def rule(self) -> Rule:
-        return Cut("f1", ("threshold",)).fit(self.validation_scores(), pooled=True)
+        return Cut(self._recipe.cut, ("threshold",)).fit(self.validation_scores(), pooled=True)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(str(folder), create_model_card=False)

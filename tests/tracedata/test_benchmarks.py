@@ -54,12 +54,12 @@ def test_each_download_equals_its_clean_copy(name, mirror, shared):
 
 
 def test_a_download_is_cached_and_a_damaged_cache_is_fetched_again(own_benchmark, mirror, tmp_path):
-    project = own_benchmark.load()
-    assert (project.targets.texts, project.known.links.tolist()) == (("Cut it, now.",), [[0, 0]])
+    (tier,) = own_benchmark.load().tiers
+    assert (tier.sides[1].texts, list(tier.imported)) == (("Cut it, now.",), [(0, 0)])
     own_benchmark.load()
     assert len(mirror[1]) == 3
     next((tmp_path / "cache").rglob("targets.csv")).write_text("R(1) Something else")
-    assert own_benchmark.load().targets == project.targets
+    assert own_benchmark.load().tiers[0].sides == tier.sides
 
 
 def test_a_wrong_checksum_caches_nothing(own_benchmark, mirror, tmp_path):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from tracedata import text
 from tracedata.errors import UserError
 from tracedata.examples import pair_examples
-from tracedata.lookup import load_project
-from tracedata.readers import read_project
+from tracedata.formats.document import Fields
+from tracedata.lookup import load_project, open_workspace
+from tracedata.readers import read_document
 
 CLEAN = 'id,text\nS1,"Stop at 40 °C, or when the operator’s key is turned."\n007,Sound the alarm.\n'
 TEXTS = ("Stop at 40 °C, or when the operator’s key is turned.", "Sound the alarm.")
@@ -52,7 +53,7 @@ def test_any_table_round_trips(write_project, rows, separator):
     ("files", "message"),
     [
         ({"targets": None}, "targets.csv: no such file"),
-        ({"sources": "id,wording\nS1,a\n"}, "no column 'text'"),
+        ({"sources": "id,owner\nS1,a\n"}, "among 'id', 'owner'. Name them with --id-field and --text-field"),
         ({"sources": "id,text,Text\nS1,a,b\n"}, "two columns are named 'text'"),
         ({"sources": "id,text\nS1,a\nS1,b\n"}, r"row 3: 'S1' has another text in .* row 2"),
         ({"sources": "id,text\nS1, \n"}, "holds no requirements"),
@@ -75,9 +76,9 @@ def test_every_unused_row_is_reported(write_project):
         links="source_id,target_id,label\nS1,T1,1\nS2,T2,1\nS1,T9,1\nT2,S1,1\nS1,T3,0\n",
     )
     project = load_project(str(folder))
-    assert project.known.pairs.tolist() == [[0, 0], [0, 2]]
-    assert project.known.is_link.tolist() == [True, False]
-    reasons = ["has no text", "no id", "repeats", "unknown source 'S2'", "unknown target 'T9'", "wrong way round"]
+    assert project.known.pairs.tolist() == [[0, 0], [0, 1], [0, 2]]
+    assert project.known.is_link.tolist() == [True, True, False]
+    reasons = ["has no text", "no id", "repeats", "'S2' is not among", "'T9' is in no given file"]
     assert all(reason in note for reason, note in zip(reasons, project.left_out, strict=True))
 
 
@@ -115,9 +116,9 @@ def test_the_coest_forms(tmp_path):
         (tmp_path / name).write_text(content, "utf-8")
     for sources in ("inline.xml", "external.xml", "titles.xml", "high"):
         for links in ("answers.xml", "answers.txt", "answers.csv"):
-            project = read_project("p", tmp_path / sources, low, tmp_path / links)
-            assert (project.sources.ids, project.sources.texts) == (("S1",), ("Don’t stop.",))
-            assert (project.targets.ids, project.known.links.tolist()) == (("T1.2", "T10"), [[0, 1]])
+            (tier,) = open_workspace([str(tmp_path / sources), str(low)], [tmp_path / links]).tiers
+            assert (tier.sides[0].ids, tier.sides[0].texts) == (("S1",), ("Don’t stop.",))
+            assert (tier.sides[1].ids, list(tier.imported)) == (("T1.2", "T10"), [(0, 1)])
 
 
 def test_xml_reaches_no_file_outside_its_folder(tmp_path):
@@ -126,9 +127,9 @@ def test_xml_reaches_no_file_outside_its_folder(tmp_path):
     path = folder / "sources.xml"
     path.write_text(collection(("S1", "../secret.txt"), info=EXTERNAL))
     with pytest.raises(UserError, match="outside the collection's folder"):
-        read_project("p", path, path, None)
+        read_document(path, Fields())
     path.write_text(collection(("S1", "a &leak;"), prolog=f'<!DOCTYPE a [<!ENTITY leak SYSTEM "{secret.as_uri()}">]>'))
-    assert read_project("p", path, path, None).sources.texts == ("a &leak;",)
+    assert read_document(path, Fields()).items[0].text == "a &leak;"
 
 
 def test_pair_examples_hold_positions_and_no_text(write_project):

@@ -2,7 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.downloads
 def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_path):
     install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", tmp_path / "site"]
     subprocess.run([sys.executable, "-m", "pip", *install, root], check=True)
@@ -20,5 +23,9 @@ def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_
     run("train --data example --model tiny-random --recipe linear-probe --output model")
     run("suggest example --model model --no-links --all -o links.csv")
     assert len((work / "links.csv").read_text().splitlines()) == 1 + 25 * 70
+    run("init example")
+    run("suggest -o ranked.csv")
+    run("report -o report.html")
+    assert (tmp_path / "site" / "tracefit" / "review" / "static" / "review.js").is_file()
     assert "2/2" in run("sweep run probe.toml --output sweep")
     assert str(tmp_path / "site" / "tracefit_files" / "slurm") in run("sweep submit smoke --output other --dry-run")

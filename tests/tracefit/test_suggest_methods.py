@@ -27,7 +27,13 @@ def test_each_kind_of_method_ranks_the_unknown_pairs(tracefit, tmp_path, method)
 
 
 def test_the_rule_comes_from_other_projects_when_no_link_is_known(tracefit, write_project, tmp_path):
-    suggest = ("suggest", write_project(targets="id,text\nT1,Stop the pump.\nT2,Sound the alarm.\n"), "--no-links")
+    suggest = (
+        "suggest",
+        write_project(targets="id,text\nT1,Stop the pump.\nT2,Sound the alarm.\n"),
+        "--no-links",
+        "--method",
+        "vsm",
+    )
     assert "With under 4 known links" in tracefit(*suggest, "-o", tmp_path / "out.csv").stderr
     result = tracefit(
         *suggest, "--train-on", "example", "--rule", "threshold", "--cut", "f1", "-o", tmp_path / "out.csv"
@@ -48,9 +54,11 @@ def test_a_rule_is_fitted_on_links_that_the_method_was_not_given():
     ("options", "message"),
     [
         (("--method", "magic"), "'magic' is not a method"),
-        (("--encoder", "some/model"), "uses no encoder"),
+        (("--method", "vsm", "--encoder", "some/model"), "uses no encoder"),
         (("--model", "run", "--cut", "f1"), "its own rule"),
-        (("--rule", "top-n"), "needs 4 known links"),
+        (("--method", "vsm", "--rule", "top-n"), "needs 4 known links"),
+        (("--method", "vsm", "--cut", "recall:0.9"), "Only the ranker"),
+        (("--cut", "recall:90"), "is not a cut"),
         (("--method", "forest", "--no-links"), "there are no links"),
     ],
 )

@@ -18,6 +18,6 @@ def test_presumed_non_links_avoid_missing_links_and_held_out_pairs():
     assert (~labels.is_link).sum() == NON_LINKS_PER_LINK * len(known.links)
     assert not among(presumed, held_out).any()
     likeness = terms_of(project.texts).tf_idf()
-    assert likeness.score(presumed).scores.max() < np.quantile(likeness.matrix(), 0.8)
+    assert likeness.score(presumed).scores.max() <= np.quantile(likeness.matrix(), 0.8) < likeness.matrix().max()
     by_chance = len(links[1::2]) / len(project.texts.all_pairs())
     assert among(presumed, links).mean() < by_chance / 1.5

@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from train.options import usable_cores
+from tracerank.machine import usable_cores
 
 TINY = ("--model", "tiny-random", "--max-length", "32")
 RUN = ("--data", "example", *TINY, "--fold", "1/4")

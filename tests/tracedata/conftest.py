@@ -1,0 +1,21 @@
+import pytest
+
+from tracedata.formats.document import Fields
+from tracedata.lookup import open_workspace
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Write files, open them, and return each level's {id: text}, the links by id, and the workspace."""
+
+    def run(*inputs, files=None, links=(), select=(), **fields):
+        for name, content in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        paths = [str(tmp_path / name) for name in inputs]
+        workspace = open_workspace(paths, [tmp_path / name for name in links], select, Fields(**fields))
+        levels = [dict(zip(one.requirements.ids, one.requirements.texts, strict=True)) for one in workspace.levels]
+        found = {(tier.sides[0].ids[i], tier.sides[1].ids[j]) for tier in workspace.tiers for i, j in tier.imported}
+        return levels, found, workspace
+
+    return run

@@ -1,0 +1,172 @@
+"""The decision log, and what `check` makes of it."""
+
+import csv
+import json
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tracedata.decisions import DecisionLog
+from tracedata.errors import UserError
+from tracedata.lookup import load_project, open_workspace
+from tracedata.standing import read_standings
+
+GAPS = {("uncovered", "S2", None), ("orphan", None, "T2"), ("orphan", None, "T3")}
+LOG = Path("decisions.jsonl")
+
+
+def states():
+    (standing,) = read_standings(open_workspace([]))
+    return {standing.ends(pair): state for pair, state in standing.states.items()}
+
+
+def test_only_links_and_rationales_close_gaps(here, tracefit, findings, decide, tiny_encoder):
+    tracefit("suggest", "--encoder", tiny_encoder, "-o", "out.csv")
+    decide("defer", "S2", "T2")
+    decide("reject", "S2", "T3")
+    before = {path: path.read_bytes() for path in here.iterdir()}
+    assert findings() == GAPS
+    assert {path: path.read_bytes() for path in here.iterdir()} == before
+    decide("accept", "S2", "T2")
+    with pytest.raises(UserError, match="needs a rationale"):
+        decide("no-parent", target="T3")
+    decide("no-parent", target="T3", rationale="Derived.")
+    assert findings() == set()
+    known = load_project("tracefit.toml").known
+    assert (known.pairs.tolist(), known.is_link.tolist()) == ([[0, 0], [1, 1], [1, 2]], [True, True, False])
+    tracefit("suggest", "--encoder", tiny_encoder, "--all", "-o", "out.csv")
+    assert [line[:5] for line in Path("out.csv").read_text().splitlines()[1:]] == ["S1,T2", "S2,T1"]
+
+
+def test_a_change_reopens_what_was_decided_on_it(here, findings, decide, edit):
+    decide("accept", "S2", "T2")
+    decide("reject", "S1", "T2")
+    decide("no-parent", target="T3", rationale="Derived.")
+    edit("system.csv", "The pump shall stop.", '"The  pump\nshall stop. "')
+    assert findings() == set()
+    edit("system.csv", "S1,Stop", "S1,Halt")
+    edit("software.csv", "logs", "drops")
+    assert findings() == {("suspect", "S1", "T1"), ("orphan", None, "T3")}
+    assert states() == {("S1", "T1"): "suspect", ("S1", "T2"): "reopened", ("S2", "T2"): "accepted"}
+    decide("defer", "S1", "T1")
+    assert ("suspect", "S1", "T1") in findings()
+    decide("accept", "S1", "T1", who="second")
+    edit("software.csv", "T2,Sound the alarm bell.,\n", "")
+    assert findings() == {("orphan", None, "T3"), ("dangling", "S2", "T2"), ("uncovered", "S2", None)}
+    decide("reject", "S2", "T2")
+    assert ("dangling", "S2", "T2") not in findings()
+
+
+def test_init_again_records_new_links_and_clears_no_suspicion(here, tracefit, refused, findings, edit):
+    edit("software.csv", "bell.,", "bell.,S2 S9")
+    edit("software.csv", "Cut", "Start")
+    assert "1 imported links cannot turn suspect" in tracefit("check", expect=1).stdout
+    assert "--force" in refused("init", "system.csv", "software.csv")
+    tracefit("init", "system.csv", "software.csv", "--force")
+    edit("software.csv", "bell", "horn")
+    assert findings() - GAPS == {("suspect", "S1", "T1"), ("suspect", "S2", "T2"), ("dangling", "S9", "T2")}
+
+
+def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(here, findings, decide, desk):
+    decide("reject", "S2", "T2")
+    decide("accept", "S2", "T2")
+    assert states()["S2", "T2"] == "accepted"
+    decide("reject", "S2", "T2", who="second")
+    assert findings() == GAPS | {("disputed", "S2", "T2")}
+    decide("accept", "S2", "T2", who="third")
+    assert states()["S2", "T2"] == "accepted"
+    desk("third").undo()
+    assert states()["S2", "T2"] == "disputed"
+    desk().undo()
+    expected, lines = states(), LOG.read_text().splitlines(keepends=True)
+    assert expected["S2", "T2"] == "rejected"
+    for seed in range(10):
+        LOG.write_text("".join(random.Random(seed).sample(lines * 2, 2 * len(lines))))
+        assert states() == expected
+
+
+def test_a_baseline_excuses_known_gaps_and_no_later_change(here, tracefit, refused, findings, edit):
+    edit("software.csv", "Cut", "Start")
+    tracefit("check", "--write-baseline")
+    assert findings() == set()
+    edit("software.csv", "Start", "Reverse")
+    edit("system.csv", "S2,", "S3,,Vent.\nS2,")
+    assert findings() == {("suspect", "S1", "T1"), ("uncovered", "S3", None)}
+    assert "not written by tracefit" in refused("check", "--write-baseline", "--baseline", "system.csv")
+
+
+def test_two_branches_merge_without_conflict(here, require, decide, findings):
+    require(shutil.which("git"), "git")
+
+    def git(*arguments):
+        subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *arguments], check=True)
+
+    git("init", "--initial-branch=main")
+    git("add", ".")
+    git("commit", "-m", "start")
+    for branch, answers in (("one", ("accept", "accept")), ("two", ("accept", "reject"))):
+        git("checkout", "-b", branch, "main")
+        for action, target in zip(answers, ("T2", "T3"), strict=True):
+            decide(action, "S2", target, who=branch)
+        git("commit", "-am", branch)
+    git("merge", "one", "-m", "merge")
+    assert findings() == {("disputed", "S2", "T3"), ("orphan", None, "T3")}
+
+
+def test_a_line_torn_anywhere_loses_nothing_else(here, decide, tracefit, refused):
+    decide("accept", "S2", "T2", rationale='Größe "}')
+    whole, log = LOG.read_bytes(), DecisionLog(here)
+    kept, last = log.read()
+    start = whole.index(b"\n") + 1
+    for end in range(start + 1, len(whole) - 1):
+        LOG.write_bytes(whole[:end] + b"\n" + whole[start:])
+        assert (DecisionLog(here).read(), end) == ([kept, last], end)
+    LOG.write_bytes(whole[:-20])
+    log.append([last])
+    assert "line 2: cut short" in tracefit("check", expect=1).stderr
+    assert states()["S2", "T2"] == "accepted"
+    for line, message in ((b"<<<<<<< ours\n", "line 3 is not a decision"), (b'{"format":2,"x":1}\n', "newer tracefit")):
+        LOG.write_bytes(whole + line)
+        assert message in refused("check")
+
+
+def test_what_two_writers_confirmed_survives_their_death(here):
+    code = (
+        "import sys; from pathlib import Path; from tracedata.decisions import *\n"
+        "while True:\n"
+        "    one = Decision(who=sys.argv[1], action='accept', source='S2', target='T2', rationale='x' * 9000)\n"
+        "    DecisionLog(Path()).append([one]); print(one.id, flush=True)"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", code, who], stdout=subprocess.PIPE, text=True) for who in "ab"]
+    confirmed = {writer.stdout.readline().strip() for _ in range(100) for writer in writers}
+    for writer in writers:
+        writer.kill()
+    confirmed |= {id_ for writer in writers for id_ in writer.communicate()[0].split()}
+    assert len(confirmed) >= 200
+    assert confirmed <= {one.id for one in DecisionLog(here).read()}
+
+
+def test_the_later_cfe_export_reopens_exactly_the_affected_decisions(tracefit, shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exports = [shared / "formats" / "csv" / name for name in ("jira_cfe_2020.csv", "jira_cfe.csv")]
+    shutil.copyfile(exports[0], "jira.csv")
+    tracefit("init", shared / "formats" / "docx" / "cfe_requirements.docx", "jira.csv")
+    (standing,) = read_standings(open_workspace([]))
+    answers = (("accept", "SSR1"), ("reject", "SSR2"))
+    ids = standing.tier.sides[1].ids
+    DecisionLog(tmp_path).append([standing.decide("a", action, (up, id_)) for id_ in ids for action, up in answers])
+    shutil.copyfile(exports[1], "jira.csv")
+
+    rows = [list(csv.reader(path.read_text("utf-8").splitlines(keepends=True)))[1:] for path in exports]
+    old, new = ({row[1]: (row[0].split(), row[2].split()) for row in one} for one in rows)
+    changed = {id_ for id_ in old.keys() & new.keys() if old[id_] != new[id_]}
+    result = json.loads(tracefit("check", "--json", expect=1).stdout)
+    found = {kind: {one["target"] for one in result["findings"] if one["kind"] == kind} for kind in result["counts"]}
+    assert (found["orphan"], found["dangling"]) == (new.keys() - old.keys(), old.keys() - new.keys())
+    assert found["suspect"] == {one["target"] for one in result["reopened_rejections"]} == changed
+    assert [len(found[kind]) for kind in ("orphan", "dangling", "suspect")] == [21, 7, 45]
+    assert len(load_project("tracefit.toml").known) == 2 * (383 - 7 - 45)

@@ -1,0 +1,99 @@
+"""What a reader found in one file, before any level is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from pydantic import Field
+
+from tracedata.formats import vocabulary
+from tracedata.settings import Settings
+from tracedata.tables import Table
+
+
+class Fields(Settings):
+    """The user's choice of columns or attributes. Of several names, a file's first match counts."""
+
+    id: list[str] = Field(default_factory=list)
+    text: list[str] = Field(default_factory=list)
+    title: list[str] = Field(default_factory=list)
+    links: list[str] = Field(default_factory=list)  # columns or relation types; all of them count
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    id: str
+    text: str
+    place: str  # file and row, for messages
+    title: str = ""
+    type: str = ""
+    part: str = ""  # its specification, sheet or document
+    section: str = ""
+    keys: tuple[str, ...] = ()  # other names that links use for it
+    skipped: str = ""  # why it is no requirement
+    id_is_local: bool = False  # another part may use the same id for something else
+
+    @property
+    def ends(self) -> tuple["End", ...]:
+        """All that a link may hold in its place."""
+        return (self, self.id, *self.keys)
+
+
+End: TypeAlias = Item | str
+
+
+class Reference(NamedTuple):
+    upper: End
+    lower: End
+    place: str
+    kind: str = ""  # the column or relation type
+    is_directed: bool = True  # whether the format says which end is the upper one
+    is_link: bool = True
+
+
+@dataclass
+class Document:
+    path: Path
+    items: list[Item] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # what is no item at all, each with its place and reason
+    fields: dict[str, list[str]] = field(default_factory=dict)  # what was read as id, text, title, type and links
+    offered: set[str] = field(default_factory=set)  # every name that `Fields` could have chosen
+    other_tables: list[Table] = field(default_factory=list)  # without requirements; they may hold links
+
+    def note_field(self, role: str, name: str) -> None:
+        if name not in (names := self.fields.setdefault(role, [])):
+            names.append(name)
+
+    def add_relations(self, relations: Sequence[tuple[End, End, str, str]], chosen: Sequence[str]) -> None:
+        """Each is its holder, its other end, its place and its kind. Only those that trace are kept."""
+        kinds = list(dict.fromkeys(kind for *_, kind in relations))
+        self.offered.update(kinds)
+        directions = {kind: vocabulary.direction(kind) for kind in vocabulary.tracing_kinds(kinds, chosen)}
+        for kind in directions:
+            self.note_field("links", kind)
+        for holder, other, place, kind in relations:
+            if kind not in directions:
+                self.skipped.append(f"{place}: '{kind}' is not a trace link; --link-field would make it one")
+            else:
+                upper, lower = (holder, other) if directions[kind] == "down" else (other, holder)
+                self.references.append(Reference(upper, lower, place, kind, directions[kind] is not None))
+
+
+def name_of(end: End) -> str:
+    return end if isinstance(end, str) else end.id
+
+
+def sort_out(items: Sequence[Item], titles_stand_in: bool = False) -> None:
+    """Mark headings and notes by their type, and let a title stand in where a requirement has nothing else."""
+    roles = {type_: vocabulary.role_of_type(type_) for type_ in {item.type for item in items}}
+    with_text = {item.type for item in items if item.text}
+    for item in items:
+        if item.skipped:
+            continue
+        role = roles[item.type]
+        if role in ("heading", "note"):
+            item.skipped = "is a heading" if role == "heading" else f"is of type '{item.type}'"
+        elif not item.text and (role == "requirement" or (item.type in with_text and (item.type or titles_stand_in))):
+            item.text, item.title = item.title, ""

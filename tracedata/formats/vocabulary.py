@@ -1,0 +1,122 @@
+"""What tools and people call their fields, types and relations, in English and German."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+_REQUIREMENT = r"(req|reqt|rqmt|requirement|anforderung)s?"
+_NUMBER = r"(id|identifier|number|num|no|nr|nummer|#)"
+
+_MOST_WORDS = 5  # in a name; more make a sentence
+
+# For each role, patterns for a whole name, the surest first.
+_FIELDS = {
+    "id": (
+        r"id|identifier|uid|(ie )?puid|kennung",
+        rf"{_REQUIREMENT} ?({_NUMBER}|tag|ref)",
+        rf"(object|foreign|work ?item|artifact|item|unique) {_NUMBER}|(issue|{_REQUIREMENT}) key",
+        rf"{_NUMBER}|key|absolute number|issue id|global id|ref|reference|tag|code|uri",
+        rf".* {_NUMBER}",
+    ),
+    "text": (
+        r"text|(primary|object) text",
+        rf"(.* )?(text|txt|statement|description|desc|beschreibung|{_REQUIREMENT})( .*)?|anforderungstext"
+        r"|contents?|body|wording|specification|inhalt",
+    ),
+    "title": (rf"({_REQUIREMENT} )?(title|summary|name|titel)|long name|(object )?short text",),
+    "heading": (r"(object )?heading|chapter name|überschrift",),
+    "section": (r"section( path| name)?|chapter|kapitel",),
+    "type": (
+        r"(ie )?(object|item|artifact|issue|work ?item) ?(type|kind)|instance shape",
+        r"type|kind|typ|category",
+        rf"{_REQUIREMENT} (type|level)|level",
+    ),
+    "source": (r"(source|high|high level|upper|parent|from)( artifact)?( id)?",),
+    "target": (r"(target|low|low level|lower|child|to)( artifact)?( id)?",),
+}
+# A field about something else, such as "Requirement Rationale" or "Test Method".
+_ABOUT = re.compile(
+    r"\b(method|result|status|state|build|date|version|revision|type|notes?|rationale|comments?|count|criteria|level"
+    r"|owner|author|priority|source|name|title|summary|category|change|format|by)$"
+)
+_DOWN = re.compile(r"\b(by|child|children|downstream|down|in ?links?|incoming|tests?|test ?cases?|testfall)\b")
+_UP = re.compile(
+    r"satisf|refine|derive|reali[sz]|implement|fulfil|verifi|validat|\bcover|parent|upstream|\bup\b|elaborat"
+    r"|specifies|complies|erfüllt|verfeinert|übergeordnet|abgeleitet"
+)
+_EITHER_WAY = re.compile(r"trace|tracing|decompos|allocat|\blinks\b|linked")
+_NEVER = re.compile(
+    r"embed|\bterms?\b|glossar|referenc|relate[sd]|\bsee\b|cross|cop(y|ie)|duplicat|clone|conflict|block|synonym"
+    r"|depend|parent needs"
+)
+_LINK_COLUMN = re.compile(rf"link|{_REQUIREMENT} ?{_NUMBER}s?$|^(source|target)( id)?$")
+_HEADING = re.compile(r"\b(heading|headline|header|chapter|section|title|folder|überschrift|kapitel)s?\b")
+_NOTE = re.compile(
+    r"\b(information|informational|informative|info|note|comment|remark|diagram|figure|picture|image|term|glossary"
+    r"|non normative|hinweis|kommentar)s?\b|^(no|not a|non) req"
+)
+_CONTAINER = re.compile(r"\b(specification|module|document|collection)s?\b")
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A name as lower-case words, without the wrapping that a tool adds."""
+    name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name.strip()[:200])
+    name = re.sub(r"(?i)^(https?://\S*[#/]|reqif\.|(oslc|oslc_rm|dcterms|jazz_rm):)", "", name)
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def tier(role: str, name: str) -> int | None:
+    """How surely a field of this name has the role, from 0."""
+    words = plain(name)
+    if words.count(" ") >= _MOST_WORDS:
+        return None
+    found = next((at for at, pattern in enumerate(_FIELDS[role]) if re.fullmatch(pattern, words)), None)
+    if role == "text" and found and (_ABOUT.search(words) or tier("id", name) is not None or direction(name) == "up"):
+        return None
+    if role == "id" and found == len(_FIELDS["id"]) - 1 and (direction(name) == "up" or "link" in words):
+        return None
+    return found
+
+
+def best(role: str, names: Sequence[str]) -> list[str]:
+    """The names that fit the role most surely."""
+    tiers = {name: found for name in names if (found := tier(role, name)) is not None}
+    return [name for name in names if name in tiers and tiers[name] == min(tiers.values())]
+
+
+def chosen(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Those of `names` that the user named, in the user's order. An exact spelling goes before a loose one."""
+    return [
+        name for one in wanted for name in ([one] if one in names else [n for n in names if plain(n) == plain(one)])
+    ]
+
+
+def direction(kind: str) -> Literal["up", "down"] | None:
+    """Where a relation of this name points, seen from the item that holds it."""
+    words = plain(kind)
+    if _UP.search(words):
+        return "down" if re.search(r"\bby\b|is parent|parent of|^inward", words) else "up"
+    return "down" if _DOWN.search(words) and not _ABOUT.search(words) else None
+
+
+def may_hold_links(column: str) -> bool:
+    words = plain(column)
+    is_about = _ABOUT.search(words) and not words.endswith(("by", "source"))
+    return not is_about and bool(direction(column) or _EITHER_WAY.search(words) or _LINK_COLUMN.search(words))
+
+
+def tracing_kinds(kinds: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """The user's choice; else those whose names say that they trace; else all that do not say otherwise."""
+    if named := chosen(wanted, kinds):
+        return named
+    possible = [kind for kind in kinds if not _NEVER.search(plain(kind))]
+    return [kind for kind in possible if direction(kind) or _EITHER_WAY.search(plain(kind))] or possible
+
+
+def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:
+    words = plain(name)
+    if re.search(rf"(?<!\bno )(?<!not a )(?<!\bnon )\b{_REQUIREMENT}\b", words):
+        return "heading" if words.endswith("heading") else None if _CONTAINER.search(words) else "requirement"
+    return "heading" if _HEADING.search(words) else "note" if _NOTE.search(words) else None

@@ -1,0 +1,60 @@
+"""The default ranker, as the commands use it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tracedata.errors import UserError, say
+from tracedata.families import family_of
+from tracedata.project import Project, report_left_out
+from tracedata.storage import write_json
+from tracerank.method import Setup, Task
+from tracerank.ranker.inference import Ranking
+from tracerank.ranker.method import Ranker, ranker
+from tracerank.ranker.reasons import Reason
+from tracerank.ranker.refit import fit_weights
+from tracerank.ranker.weights import SHIPPED, fingerprint
+
+RANKER = "ranker"
+
+
+def default_ranker(encoder: str | None = None, weights: Path | None = None) -> Ranker:
+    return ranker(Setup(RANKER, encoder, weights=weights or SHIPPED))
+
+
+def rank(method: Ranker, project: Project, others: Sequence[Project] = ()) -> Ranking:
+    fitted_on = method.weights.fitted_on if method.weights else {}
+    if fingerprint(project.texts) in fitted_on.values() or family_of(project.name) in map(family_of, fitted_on):
+        say(
+            f"The ranker's weights were fitted on {project.name} or its family, among others, so this is no fair "
+            "test. A sweep refits them without it."
+        )
+    ranking = method.ranking(Task(project.texts, others=tuple(map(Task.of, others))))
+    counts, split = ranking.evidence.terms.counts, len(project.sources)
+    if not (counts[:split].sum(axis=0) * counts[split:].sum(axis=0)).any():
+        say("The two levels share no word, so only the encoder ranks them. For two languages, give a multilingual one.")
+    return ranking
+
+
+def describe(reason: Reason, project: Project) -> dict[str, str]:
+    link = reason.resembles
+    return {
+        "shared_terms": ", ".join(reason.terms.values()),
+        "source_sentence": reason.sentences[0],
+        "target_sentence": reason.sentences[1],
+        "resembles": f"{project.targets.ids[link[1]]} refines {project.sources.ids[link[0]]}" if link else "",
+    }
+
+
+def refit(projects: Sequence[Project], encoder: str | None, output: Path) -> None:
+    for project in projects:
+        if not len(project.known.links):
+            raise UserError(f"{project.name} has no links to learn from. Leave it out, or list them in links.csv.")
+    method = ranker(Setup(RANKER, encoder))
+    report_left_out(note for project in projects for note in project.left_out)
+    if unsure := [project.name for project in projects if not project.complete]:
+        say(f"Taken as finished matrices, in which every unlisted pair is a non-link: {', '.join(unsure)}.")
+    weights = fit_weights([(method.evidence(project.texts), project.known.links) for project in projects])
+    fitted_on = {Path(project.name).name: fingerprint(project.texts) for project in projects}
+    named = {"encoder": method.encoder.hub_name or "unpublished", "fitted_on": fitted_on}
+    write_json(output, weights.model_copy(update=named).model_dump())
+    say(f"Wrote {output}. Use it with --weights.")

@@ -1,0 +1,1 @@
+"""The trace matrix for an auditor."""

@@ -1,0 +1,1 @@
+"""Reviewing suggestions, on a local page or through a workbook."""

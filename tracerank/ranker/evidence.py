@@ -1,0 +1,121 @@
+"""What the texts alone say about each candidate pair. No label is read here."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from tracedata.pairs import Pairs, Scores, Texts
+from tracerank.encoding import encode_texts
+from tracerank.lexical import Terms
+from tracerank.model_files import ModelFiles
+from tracerank.ranker.candidates import Candidates
+from tracerank.ranker.nearest import nearest
+from tracerank.ranker.neighbours import Neighbours, find_neighbours
+from tracerank.ranker.pieces import Pieces
+from tracerank.vectors import Vectors, unit_rows
+from tracerank.words import words
+
+Features: TypeAlias = dict[str, Scores]
+Part: TypeAlias = Literal["words", "encoder", "pieces", "neighbours", "order", "shape", "known", "adapting"]
+
+SIDES = ("source", "target")
+VIEWS = ("words", "shared_words", "letters", "meaning", "rare_meaning", "source_covered", "target_covered")
+ALL_PAIRS_UP_TO = 250_000
+_FEWEST_CANDIDATES = 30  # for each text
+_SAMPLED_SOURCES, _SAMPLED_TARGETS = 512, 64
+_FROM_NEARBY, _FROM_ALIKE = 0.4, 0.2
+# Each text shares one unit of belief among its pairs and "no link", which has this similarity.
+_NO_LINK, _SHARPNESS = 2.5, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    candidates: Candidates
+    views: Features  # in standard deviations of all pairs
+    fused: Scores
+    neighbours: tuple[Neighbours, Neighbours]
+    without: frozenset[Part]
+    terms: Terms
+
+    @cached_property
+    def features(self) -> Features:
+        """How similar a pair is, and how it stands among its source's pairs and among its target's."""
+        candidates, targets = self.candidates, self.neighbours[1]
+        # Sibling targets refine the same source. Cells below the mean count as 0, as do those that are not candidates.
+        around = _FROM_NEARBY * targets.nearby + _FROM_ALIKE * targets.most_alike
+        similarity = self.fused + candidates.spread(candidates.matrix(self.fused.clip(0)), 1, around)
+        similarity = similarity / (1 + around.sum() / around.shape[0] / 2)
+        features, belief = {"similarity": similarity}, _SHARPNESS * (similarity.clip(max=100) - _NO_LINK)
+        for side, name in enumerate(SIDES):
+            used = "shape" not in self.without
+            features[f"{name}_rank"] = used * np.log1p(candidates.ranks(similarity, side))
+            features[f"{name}_share"] = used * (belief - np.log1p(candidates.totals(np.exp(belief), side)))
+        return features
+
+    def unordered(self) -> "Evidence":
+        """As if the rows were shuffled."""
+        one, other = (replace(side, adjacent=0 * side.adjacent, nearby=0 * side.nearby) for side in self.neighbours)
+        return replace(self, neighbours=(one, other))
+
+
+@lru_cache(maxsize=16)
+def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all_pairs_up_to: int) -> Evidence:
+    shape, terms = (len(texts.sources), len(texts.targets)), Terms(texts, words)
+    encoded = encode_texts(encoder, texts.sources + texts.targets)
+    pieces = Pieces(encoded, shape[0])
+    vectors: dict[str, Vectors] = {}
+    if "words" not in without:
+        vectors |= {"words": terms.tf_idf(), "shared_words": terms.shared(), "letters": terms.letters()}
+    if "encoder" not in without:
+        vectors["meaning"] = Vectors.split(unit_rows(np.array([text.vector for text in encoded])), shape[0])
+        vectors["rare_meaning"] = pieces.pooled
+
+    def similarities(pairs: Pairs) -> Features:
+        found = {name: view.score(pairs).scores for name, view in vectors.items()}
+        if not {"encoder", "pieces"} & without:
+            found["source_covered"], found["target_covered"] = pieces.coverage(pairs)
+        return found
+
+    if shape[0] * shape[1] <= all_pairs_up_to:
+        pairs = texts.all_pairs()
+        typical = raw = similarities(pairs)
+    else:
+        typical = similarities(_sample(shape))
+        # Letters would cost the most here, and find few candidates that the words miss.
+        quick = [(1 / _spread(typical[name]), view) for name, view in vectors.items() if name != "letters"]
+        pairs = _nearest_both_ways(quick, max(_FEWEST_CANDIDATES, all_pairs_up_to // sum(shape)))
+        raw = similarities(pairs)
+
+    def standardised(values: Features) -> Features:
+        return {name: (values[name] - typical[name].mean()) / _spread(typical[name]) for name in values}
+
+    views, scale = standardised(raw), _spread(np.sum(list(standardised(typical).values()), axis=0))
+    of_sides = [vectors[name] for name in ("words", "rare_meaning") if name in vectors]
+    sources, targets = (
+        find_neighbours([getattr(view, side) for view in of_sides], "neighbours" not in without, "order" not in without)
+        for side in ("sources", "targets")
+    )
+    fused = np.sum(list(views.values()), axis=0) / scale
+    views = {name: views.get(name, np.zeros(len(pairs))) for name in VIEWS}
+    return Evidence(Candidates(pairs, shape), views, fused, (sources, targets), without, terms)
+
+
+def _spread(values: Scores) -> float:
+    """With a floor, so that rounding among identical texts is not taken for a difference."""
+    return max(float(values.std()), 1e-3)
+
+
+def _sample(shape: tuple[int, int]) -> Pairs:
+    generator = np.random.RandomState(0)
+    sources = np.resize(generator.permutation(shape[0]), _SAMPLED_SOURCES).repeat(_SAMPLED_TARGETS)
+    return np.column_stack([np.sort(sources), generator.randint(shape[1], size=len(sources))])
+
+
+def _nearest_both_ways(views: list[tuple[float, Vectors]], count: int) -> Pairs:
+    forward, _ = nearest(views, count)
+    backward, _ = nearest([(weight, Vectors(view.targets, view.sources)) for weight, view in views], count)
+    width = views[0][1].targets.shape[0]
+    cells = np.union1d(forward @ [width, 1], backward @ [1, width])
+    return np.column_stack(np.divmod(cells, width))

@@ -1,0 +1,87 @@
+"""From evidence and known pairs to a probability for each candidate."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tracedata.pairs import Flags, Labels, Pairs, Scores, among
+from tracerank.ranker import logistic
+from tracerank.ranker.evidence import VIEWS, Evidence
+from tracerank.ranker.feedback import Feedback, FirstGuess
+from tracerank.ranker.logistic import log_odds, probability
+from tracerank.ranker.weights import Weights
+from tracerank.scored import ScoredPairs
+
+# How firmly a project's own weights are held to those from other projects: more so with few links,
+# and for the features that range widely.
+_RIDGE, _RIDGE_FOR_ONE_LINK, _WIDE_RIDGE = 3.0, 200.0, 10.0
+_KEPT_WHOLE = 300
+
+
+class Ranking:
+    """One project. Building it does all the work that no label changes, so each new label costs little."""
+
+    def __init__(self, evidence: Evidence, weights: Weights) -> None:
+        self.evidence, self._weights = evidence, weights
+        self.candidates = evidence.candidates
+
+    @cached_property
+    def _guess(self) -> FirstGuess:
+        return FirstGuess(self.evidence, log_odds(self._weights.texts, self.evidence.features))
+
+    def probabilities(self, labels: Labels) -> Scores:
+        """Of each candidate. A known pair gets what the texts and the other known pairs say of it."""
+        if not len(labels) or "known" in self.evidence.without:
+            return self._guess.probabilities
+        feedback = self._guess.given(labels)
+        odds = log_odds(self._weights.known, feedback.features)
+        if feedback.is_link.any() and not feedback.is_known.all() and "adapting" not in self.evidence.without:
+            odds = self._adapted(odds, feedback)
+        return probability(odds)
+
+    def scored(self, probabilities: Scores, pairs: Pairs) -> ScoredPairs:
+        """A pair that is no candidate has probability 0."""
+        return ScoredPairs(pairs, np.r_[probabilities, 0][self.candidates.find(pairs)])
+
+    def doubted(self, labels: Labels) -> list[list[int]]:
+        """Known links that look less like one than the average unknown pair does, the least plausible first."""
+        probabilities = self.probabilities(labels)
+        unknown = self.candidates.shape[0] * self.candidates.shape[1] - len(labels)
+        average = probabilities[~among(self.candidates.pairs, labels.pairs)].sum() / max(unknown, 1)
+        links = self.scored(probabilities, labels.links)
+        order = np.argsort(links.scores, kind="stable")
+        return list(links.pairs[order[links.scores[order] < average]].tolist())
+
+    def _adapted(self, odds: Scores, feedback: Feedback) -> Scores:
+        """Refit the weights on this project. A known link, seen without its own label, looks like a missing one."""
+        unknown, judged = ~feedback.is_known, feedback.judged
+        # Where only links are listed, the unknown pairs stand in for non-links. That shifts only the intercept.
+        usable = np.flatnonzero(feedback.is_known | (judged < 1))
+        rows, counts = logistic.thinned(odds[usable], feedback.is_link[usable], _KEPT_WHOLE + feedback.is_link.sum())
+        rows = usable[rows]
+        counts = counts * np.where(unknown[rows], 1 - judged, 1)
+        inputs = logistic.table(feedback.features, rows)
+        ridge = np.array([_WIDE_RIDGE if name in (*VIEWS, "first_guess") else 1.0 for name in feedback.features])
+        ridge *= _RIDGE + _RIDGE_FOR_ONE_LINK / feedback.is_link.sum()
+        change = logistic.fit(list(feedback.features), inputs, feedback.is_link[rows], counts, ridge, odds[rows])
+        adapted = odds + log_odds(change, feedback.features)
+
+        # The number of links still missing, by three estimates that each hold in one situation.
+        expected, links = probability(odds[unknown]).sum(), int(feedback.is_link.sum())
+        by_judging = probability(adapted[unknown]).sum()
+        likeliest = adapted >= np.median(adapted[feedback.is_link])
+        by_listing = links * ((likeliest & unknown).sum() + 1) / ((likeliest & feedback.is_link).sum() + 1)
+        trust = (
+            judged * self._among_judged(feedback.is_known),
+            (1 - judged) * min(1, links / self._guess.probabilities.sum()) / 2,
+        )
+        total = expected * (by_judging / expected) ** trust[0] * (by_listing / expected) ** trust[1]
+        return logistic.with_total(adapted, unknown, min(total, 0.9 * unknown.sum()))
+
+    def _among_judged(self, is_known: Flags) -> float:
+        """Near 1 if the unknown pairs lie in the rows and columns that have been judged, near 0 for new texts."""
+        guess = self._guess.probabilities
+        shares = [
+            self.candidates.totals(guess * is_known, side) / self.candidates.totals(guess, side) for side in (0, 1)
+        ]
+        return float(np.average(np.minimum(1, 4 * np.minimum(*shares))[~is_known], weights=guess[~is_known]))
