@@ -6,7 +6,6 @@ Both sides search the whole grid of every stage on the same 4 × 3 folds of one 
 The usual way keeps its best stage-1 models in memory, so it does not train them again for stage 2.
 """
 
-import argparse
 import copy
 import subprocess
 import sys
@@ -14,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import fmean
+
+from harness import TRACEFIT, parser_for
 
 from sweeps.config import load_config
 from sweeps.plan import Sweep, Unit
@@ -68,7 +69,7 @@ def usual_search(unit: Unit) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--method", default="two-stage")
     parser.add_argument("--max-length", type=int, default=128)
@@ -82,7 +83,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "config.toml").write_text(config.to_toml())
         started = time.perf_counter()
-        command = [sys.executable, "-m", "tracefit", "sweep", "run", path, "--output", Path(folder) / "out"]
+        command = [*TRACEFIT, "sweep", "run", path, "--output", Path(folder) / "out"]
         subprocess.run([*command, "--workers", "1"], check=True, stdout=subprocess.DEVNULL)
         ours = time.perf_counter() - started
     started = time.perf_counter()

@@ -6,19 +6,17 @@ It trains two steps a stage, so that the optimiser's state exists while activati
 project adds the frozen layers' output, which --cache-gb limits.
 """
 
-import argparse
-import sys
 import tempfile
 from pathlib import Path
 
-from whole_command import timed
+from harness import TRACEFIT, parser_for, timed
 
 from tracedata.tables import write_rows
 from train.recipe import load_recipe
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--model", default="google-bert/bert-base-uncased")
     parser.add_argument("--max-length", type=int, default=256)
     parser.add_argument("--recipe", default="standard", help="standard trains the most, and needs the most")
@@ -31,8 +29,8 @@ def main() -> None:
             write_rows(folder / f"{side}.csv", ("id", "text"), [(n, f"{n} " * options.max_length) for n in range(8)])
         write_rows(folder / "links.csv", ("source_id", "target_id"), [(n, n) for n in range(8)])
         (folder / "recipe.toml").write_text(recipe.model_copy(update={"stages": stages}).to_toml())
-        train = [sys.executable, "-m", "tracefit", "train", "--data", name, "--complete"]
-        _, peak = timed([*train, "--recipe", str(folder / "recipe.toml"), "--output"])
+        train = [*TRACEFIT, "train", "--data", name, "--complete"]
+        _, peak = timed([*train, "--recipe", str(folder / "recipe.toml"), "--output", folder / "run"])
     print(f"{options.recipe}, {options.model}, {options.max_length} tokens: {peak:.1f} GB")
 
 

@@ -6,7 +6,6 @@ Each side trains on the same random sample of cm1-subset's pairs. tracefit runs 
 first computes the frozen layers, and the second shows what every later epoch costs.
 """
 
-import argparse
 import gc
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from harness import parser_for
 from stock import StockTraining
 from transformers import TrainerCallback
 
@@ -49,7 +49,7 @@ def seconds_per_step(trainer, epochs: int) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--model", default="google-bert/bert-base-uncased")
     parser.add_argument("--data", default="cm1-subset")
     parser.add_argument("--max-length", type=int, default=128)

@@ -6,11 +6,10 @@ Both start as new processes, train on three folds, score the fourth and save the
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
+
+from harness import TRACEFIT, parser_for, timed
 
 from tracedata.lookup import load_project
 from tracerank.model_files import find_model
@@ -33,19 +32,8 @@ def stock_run(options: argparse.Namespace) -> None:
     trainer.save_model(options.stock_output)
 
 
-def timed(command: list[str]) -> tuple[float, float]:
-    """Seconds and peak GB of a command that is given an output folder."""
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        process = subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed")
-        return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--data", default="cm1-subset")
     parser.add_argument("--max-length", type=int, default=128)
@@ -56,8 +44,9 @@ def main() -> None:
         return
     load_project(options.data), find_model(options.model)  # downloads are not timed
     shared = ["--model", options.model, "--data", options.data, "--max-length", str(options.max_length)]
-    ours = timed([sys.executable, "-m", "tracefit", "train", *shared, "--fold", "1/4", "--output"])
-    stock = timed([sys.executable, __file__, *shared, "--stock-output"])
+    with tempfile.TemporaryDirectory() as folder:
+        ours = timed([*TRACEFIT, "train", *shared, "--fold", "1/4", "--output", f"{folder}/ours"])
+        stock = timed([sys.executable, __file__, *shared, "--stock-output", f"{folder}/stock"])
     print(f"{options.model}, {options.data}, {options.max_length} tokens")
     for name, (seconds, peak) in (("stock", stock), ("tracefit", ours)):
         print(f"{name}: {seconds:.0f} s, {peak:.1f} GB")

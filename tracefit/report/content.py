@@ -61,7 +61,7 @@ def matrix(standings: Sequence[Standing], side: int) -> Sheet:
         "Text": 60,
         end: 14,
         f"{end}'s text": 60,
-        "State": 12,
+        "State": 19,
         "By": 22,
         "Rationale": 30,
     }

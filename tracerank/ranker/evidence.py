@@ -25,7 +25,8 @@ VIEWS = ("words", "shared_words", "letters", "meaning", "rare_meaning", "source_
 ALL_PAIRS_UP_TO = 250_000
 _FEWEST_CANDIDATES = 30  # for each text
 _SAMPLED_SOURCES, _SAMPLED_TARGETS = 512, 64
-_FROM_NEARBY, _FROM_ALIKE = 0.4, 0.2
+_COUNTS_TWICE = "source_covered"
+_FROM_NEARBY, _FROM_ALIKE, _FEWEST_SIBLINGS = 0.7, 0.35, 0.15
 # Each text shares one unit of belief among its pairs and "no link", which has this similarity.
 _NO_LINK, _SHARPNESS = 2.5, 2.0
 
@@ -43,8 +44,10 @@ class Evidence:
     def features(self) -> Features:
         """How similar a pair is, and how it stands among its source's pairs and among its target's."""
         candidates, targets = self.candidates, self.neighbours[1]
-        # Sibling targets refine the same source. Cells below the mean count as 0, as do those that are not candidates.
-        around = _FROM_NEARBY * targets.nearby + _FROM_ALIKE * targets.most_alike
+        # A neighbouring target may refine the same source, the more likely the more targets there are to a source.
+        siblings = max(1 - candidates.shape[0] / candidates.shape[1], _FEWEST_SIBLINGS)
+        around = siblings * (_FROM_NEARBY * targets.nearby + _FROM_ALIKE * targets.most_alike)
+        # Cells below the mean count as 0, as do those that are not candidates.
         similarity = self.fused + candidates.spread(candidates.matrix(self.fused.clip(0)), 1, around)
         similarity = similarity / (1 + around.sum() / around.shape[0] / 2)
         features, belief = {"similarity": similarity}, _SHARPNESS * (similarity.clip(max=100) - _NO_LINK)
@@ -91,15 +94,20 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
     def standardised(values: Features) -> Features:
         return {name: (values[name] - typical[name].mean()) / _spread(typical[name]) for name in values}
 
-    views, scale = standardised(raw), _spread(np.sum(list(standardised(typical).values()), axis=0))
+    views = standardised(raw)
     of_sides = [vectors[name] for name in ("words", "rare_meaning") if name in vectors]
     sources, targets = (
         find_neighbours([getattr(view, side) for view in of_sides], "neighbours" not in without, "order" not in without)
         for side in ("sources", "targets")
     )
-    fused = np.sum(list(views.values()), axis=0) / scale
+    fused = _sum(views) / _spread(_sum(standardised(typical)))
     views = {name: views.get(name, np.zeros(len(pairs))) for name in VIEWS}
     return Evidence(Candidates(pairs, shape), views, fused, (sources, targets), without, terms)
+
+
+def _sum(views: Features) -> Scores:
+    """Weights fitted on other projects did no better than these."""
+    return np.asarray(np.sum(list(views.values()), axis=0) + views.get(_COUNTS_TWICE, 0))
 
 
 def _spread(values: Scores) -> float:

@@ -35,6 +35,10 @@ class FirstGuess:
         return probability(self.odds)
 
     @cached_property
+    def _totals(self) -> list[Scores]:
+        return [self.evidence.candidates.totals(self.probabilities, side) for side in (0, 1)]
+
+    @cached_property
     def _expected_support(self) -> Features:
         return self._support(self.evidence.candidates.matrix(self.probabilities))
 
@@ -79,6 +83,9 @@ class FirstGuess:
             features[f"{name}_links"] = np.log(count.clip(1))
             due = (candidates.totals(expected, side) - expected).clip(0)
             features[f"{name}_surplus"] = np.log((count + _FEW_LINKS) / (due + _FEW_LINKS))
+            # An end without a link must find one among the pairs that are left.
+            left = candidates.totals(guess * ~is_known, side) + guess * is_known
+            features[f"{name}_narrowed"] = (count == 0) * np.log(self._totals[side] / left)
 
         links = csr_array((np.ones(link_count, np.float32), tuple(labels.links.T)), candidates.shape)
         support, due_support = self._support(links), self._support(candidates.matrix(lift * by_judging))

@@ -22,19 +22,19 @@ class Ranking:
     """One project. Building it does all the work that no label changes, so each new label costs little."""
 
     def __init__(self, evidence: Evidence, weights: Weights) -> None:
-        self.evidence, self._weights = evidence, weights
+        self.evidence, self.weights = evidence, weights
         self.candidates = evidence.candidates
 
     @cached_property
     def _guess(self) -> FirstGuess:
-        return FirstGuess(self.evidence, log_odds(self._weights.texts, self.evidence.features))
+        return FirstGuess(self.evidence, log_odds(self.weights.texts, self.evidence.features))
 
     def probabilities(self, labels: Labels) -> Scores:
         """Of each candidate. A known pair gets what the texts and the other known pairs say of it."""
         if not len(labels) or "known" in self.evidence.without:
             return self._guess.probabilities
         feedback = self._guess.given(labels)
-        odds = log_odds(self._weights.known, feedback.features)
+        odds = log_odds(self.weights.known, feedback.features)
         if feedback.is_link.any() and not feedback.is_known.all() and "adapting" not in self.evidence.without:
             odds = self._adapted(odds, feedback)
         return probability(odds)

@@ -28,6 +28,9 @@ class Reasons:
     def __init__(self, texts: Texts, evidence: Evidence) -> None:
         self._texts, self._evidence = texts, evidence
         self._rarity = dict(zip(evidence.terms.stems, evidence.terms.idf.tolist(), strict=True))
+        counts = evidence.terms.counts
+        common = np.flatnonzero(counts.sign().sum(axis=0) > max(counts.shape[0] / 2, 10))
+        self._everywhere = {evidence.terms.stems[at] for at in common}
 
     def of(self, pairs: Pairs, links: Pairs) -> list[Reason]:
         by_source = csr_array((np.ones(len(links)), tuple(links.T)), self._evidence.candidates.shape)
@@ -38,7 +41,8 @@ class Reasons:
         ours, theirs = _sentences(self._texts.sources[source]), _sentences(self._texts.targets[target])
         wanted = {key for _, stems in theirs for key in stems}
         shared = {key: word for _, stems in reversed(ours) for key, word in stems.items() if key in wanted}
-        rarest = sorted(shared, key=lambda key: (-self._rarity.get(key, 0), key))[:_MOST_TERMS]
+        telling = (key for key in shared if key not in self._everywhere and (len(key) > 1 or not key.isascii()))
+        rarest = sorted(telling, key=lambda key: (-self._rarity.get(key, 0), key))[:_MOST_TERMS]
 
         def closest(sentences: list[tuple[str, dict[str, str]]], to: dict[str, str]) -> tuple[str, dict[str, str]]:
             def overlap(stems: dict[str, str]) -> float:

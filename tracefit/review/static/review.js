@@ -127,7 +127,7 @@ function card(one, at) {
       make("span", "badge", one.state === "open" ? percent(one.probability) : one.state)),
     one.section && make("p", "quiet", one.section),
     make("p", "text", ...marked(one.text)),
-    make("p", "quiet", why.filter(Boolean).join(" · ")),
+    ...why.filter(Boolean).map((line) => make("p", "quiet", line)),
     make("div", "actions", ...Object.entries(KEYS).map(([key, action]) =>
       button(key, action[0].toUpperCase() + action.slice(1), () => answer(action)))));
   element.addEventListener("click", () => select(at));
