@@ -28,7 +28,7 @@ def read_inputs(
     for path in link_paths:
         if path not in documents:
             documents[path] = _with_links(read(path, only_links=True), ids, fields)
-    offered = [name for document in documents.values() for name in document.offered]
+    offered = [vocabulary.NO_FIELD, *(name for document in documents.values() for name in document.offered)]
     for role, names in fields:
         if missing := [name for name in names if not vocabulary.chosen([name], offered)]:
             option = f"--{role.removesuffix('s')}-field"
@@ -48,13 +48,14 @@ def check_has_items(document: Document) -> None:
 def _add_link_tables(document: Document, ids: set[str], fields: Fields) -> None:
     document.other_tables = [table for table in document.other_tables if not read_links(document, table, ids, fields)]
     for table in document.other_tables:
-        document.offered.update(table.rows[0][1])
+        document.offered.update(name for _, cells in table.rows[:1] for name in cells)
         document.skipped.append(f"{table.origin}: {len(table.rows)} rows, with neither ids and texts nor links")
 
 
 def _with_links(document: Document, ids: set[str], fields: Fields) -> Document:
+    is_table = bool(document.other_tables)
     _add_link_tables(document, ids, fields)
-    if document.other_tables and "links" not in document.fields:
+    if is_table and "links" not in document.fields:
         raise UserError(
             f"{document.path} has no two columns of known ids, and no matrix of marks. "
             "Head the columns source_id and target_id, or name both with --link-field."

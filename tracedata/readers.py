@@ -48,7 +48,7 @@ def read_document(path: Path, fields: Fields, only_links: bool = False) -> Docum
 
 def from_tables(document: Document, tables: list[Table], fields: Fields, only_links: bool) -> Document:
     if only_links:
-        document.other_tables = [table for table in tables if table.rows]
+        document.other_tables = [table for table in tables if table.rows] or tables[:1]
     else:
         read_items(document, tables, fields)
     return document

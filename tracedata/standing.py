@@ -99,7 +99,8 @@ class Standing:
             one.id
             for one in earlier
             if one.action == "defer"
-            or (action != "defer" and (settles or one.who == who or one.action == "import" or self.changed(one)))
+            or (one.who == who and one.action != "import" and self.is_current(one))
+            or (action != "defer" and (settles or one.action == "import" or self.changed(one)))
         ]
         values = {
             "who": who,

@@ -49,7 +49,7 @@ class Table:
 
 def csv_table(path: Path) -> Table:
     text = read_text(path)
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > 8:
         raise UserError(f"{path} is not text. Give it its true ending, such as .xlsx, or save it as CSV.")
     separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
     rows, number = [], 0
@@ -57,7 +57,7 @@ def csv_table(path: Path) -> Table:
         for number, raw in enumerate(_split(text, separator, strict=True), start=1):
             if len(raw) > MAX_COLUMNS:
                 raise UserError(f"{path} row {number} is over the limit of {MAX_COLUMNS} columns. Split it.")
-            if any(cells := [cell.strip() for cell in raw]):
+            if any(cells := [cell.strip().rstrip("\0") for cell in raw]):
                 rows.append((number, cells))
     except csv.Error as error:
         raise UserError(f"{path} row {number + 1}: {error}. Check its quotation marks.") from None

@@ -1,6 +1,8 @@
 """The `tracefit` command. Each command imports what it needs, so that help answers at once."""
 
+import io
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,6 +22,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def _print_any_text() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may lack a letter of an id
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 app.command()(matrix_cli.inspect)
 app.command()(matrix_cli.init)
 

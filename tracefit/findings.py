@@ -66,7 +66,7 @@ def _of_tier(standing: Standing) -> Iterator[Finding]:
             ends = (None, id_) if side else (id_, None)
             detail = f"it has no {'parent' if side else 'child'} in {(tier.upper if side else tier.lower).name}"
             detail += ", and changed after its rationale was given" if ends in standing.decisions else ""
-            yield Finding("orphan" if side else "uncovered", tier.name, *ends, detail)
+            yield Finding("orphan" if side else "uncovered", tier.name, ends[0], ends[1], detail)
 
 
 def check(workspace: Workspace, standings: Sequence[Standing], baseline: Path | None) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class BertGraph:
         graph = helper.make_graph(self._nodes, "encoder", inputs, [result], self._constants)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(_VENDOR, 1)]
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for Windows' own; tracedata turns off the rest
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts are too short to share out, so callers run several at once
         return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

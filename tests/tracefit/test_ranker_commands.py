@@ -9,6 +9,7 @@ import sys
 
 import pandas as pd
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 
 import tracefit as api
 from tracefit import suggesting
@@ -101,7 +102,7 @@ def test_every_pair_known_is_a_clear_message(refused, write_project, tmp_path):
 
 
 @pytest.mark.downloads
-def test_with_the_model_cached_it_needs_no_network_and_no_torch(tracefit, tmp_path):
+def test_with_the_model_cached_it_needs_no_network_and_no_torch(tracefit, tmp_path, loopback_only):
     tracefit("suggest", "example", "-o", tmp_path / "first.csv")
     code = (
         "import sys, tracefit\n"
@@ -109,5 +110,12 @@ def test_with_the_model_cached_it_needs_no_network_and_no_torch(tracefit, tmp_pa
         "tracefit.suggest('example')\n"
         "print({'torch', 'sklearn'} & set(sys.modules))"
     )
+    (home := tmp_path / "home").mkdir()
     shutil.rmtree(f"{os.environ['TRACEFIT_CACHE']}/encodings")
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    # ONNX Runtime's telemetry is not Python, so no hook sees it. It begins by storing a device id.
+    names = [name for name in os.environ if name.startswith(("HF_", "TRACEFIT_", "PATH"))]
+    environment = {name: os.environ[name] for name in names} | {"HF_HUB_CACHE": HF_HUB_CACHE, "HOME": str(home)}
+    assert (
+        subprocess.check_output([*loopback_only, sys.executable, "-c", code], text=True, env=environment) == "set()\n"
+    )
+    assert not list(home.iterdir())

@@ -88,6 +88,8 @@ def name_of(end: End) -> str:
 def sort_out(items: Sequence[Item], titles_stand_in: bool = False) -> None:
     """Mark headings and notes by their type, and let a title stand in where a requirement has nothing else."""
     roles = {type_: vocabulary.role_of_type(type_) for type_ in {item.type for item in items}}
+    if "requirement" in roles.values():  # some tools give every object this type, and others only the prose between
+        roles |= {type_: "note" for type_ in roles if type_.casefold() == "text"}
     with_text = {item.type for item in items if item.text}
     for item in items:
         if item.skipped:

@@ -29,7 +29,7 @@ def read_sheets(path: Path) -> list[Table]:
                     if (room := room - max(len(cells), 10)) < 0:
                         raise UserError(f"{path} spans over the limit of {MAX_CELLS:,} cells. Delete what is unused.")
                     if any(row := ["" if cell.value is None else _shown(cell) for cell in cells]):
-                        rows.append((number, row))
+                        rows.append((number, row[: max(at for at, cell in enumerate(row) if cell) + 1]))
                 tables.append(Table(f"{path} sheet '{sheet.title}'", rows, sheet.title))
         except UserError:
             raise

@@ -8,7 +8,7 @@ from typing import Any
 from tracedata.errors import UserError
 from tracedata.formats import vocabulary
 from tracedata.formats.document import Document, End, Fields, Item, sort_out
-from tracedata.text import read_text
+from tracedata.text import natural_order, read_text
 
 MAX_DEPTH = 100  # of sections
 
@@ -42,7 +42,9 @@ def _read_needs(document: Document, content: dict[str, Any], fields: Fields) -> 
     kinds = {name for name, about in schema.items() if about.get("field_type") == "links"} | {"links"}
     kinds |= {name.removesuffix("_back") for need in needs.values() for name in need if name.endswith("_back")}
     relations: list[tuple[End, End, str, str]] = []
-    for key in sorted(needs, key=lambda key: (needs[key].get("docname") or "", int(needs[key].get("lineno") or 0))):
+    for key in sorted(
+        needs, key=lambda key: (needs[key].get("docname") or "", natural_order(str(needs[key].get("lineno"))))
+    ):
         need, place = needs[key], f"{document.path} need {key}"
         # Before version 4, the content was called description.
         text = _field(document, need, "text", [*fields.text, "content", "description"])

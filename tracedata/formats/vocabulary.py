@@ -8,6 +8,7 @@ from typing import Literal
 _REQUIREMENT = r"(req|reqt|rqmt|requirement|anforderung)s?"
 _NUMBER = r"(id|identifier|number|num|no|nr|nummer|#)"
 
+NO_FIELD = "none"  # as a link field, it leaves only those that are named beside it
 _MOST_WORDS = 5  # in a name; more make a sentence
 
 # For each role, patterns for a whole name, the surest first.
@@ -109,7 +110,7 @@ def may_hold_links(column: str) -> bool:
 
 def tracing_kinds(kinds: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """The user's choice; else those whose names say that they trace; else all that do not say otherwise."""
-    if named := chosen(wanted, kinds):
+    if (named := chosen(wanted, kinds)) or NO_FIELD in wanted:
         return named
     possible = [kind for kind in kinds if not _NEVER.search(plain(kind))]
     return [kind for kind in possible if direction(kind) or _EITHER_WAY.search(plain(kind))] or possible
