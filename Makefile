@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint bench leaderboard weights
 
 install: $(VENV)/installed
 
@@ -16,8 +16,10 @@ demo: install
 	$(BIN)/accelerate launch train/two_stage.py --data example --fold 1/4 \
 		--model sentence-transformers/all-MiniLM-L6-v2 --output $(DEMO)/model
 	$(BIN)/tracefit suggest example --no-links --model $(DEMO)/model -o $(DEMO)/links.csv
-	@head -n 8 $(DEMO)/links.csv
-	@echo "The example is invented, and most of its pairs were trained on: this shows the steps, not the quality."
+	@head -n 6 $(DEMO)/links.csv
+	$(BIN)/tracefit suggest example --no-links --explain -o $(DEMO)/ranked.csv
+	@head -n 6 $(DEMO)/ranked.csv
+	@echo "The example is invented, and the checkpoint trained on most of it: this shows the steps, not the quality."
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -28,7 +30,18 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+weights: install
+	$(BIN)/tracefit refit cm1-subset cm1 gantt cchit infusionpump warc modis dronology \
+		easyclinic-en-uc-tc easyclinic-en-uc-id hipaa -o tracerank/ranker/weights.json
+
+leaderboard: install
+	$(BIN)/python benchmarks/leaderboard.py > docs/leaderboard.md
+
 bench: install
+	$(BIN)/python benchmarks/suggest_speed.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/review_speed.py
+	$(BIN)/python benchmarks/pair_scoring.py
 	$(BIN)/python benchmarks/training_step.py
 	$(BIN)/python benchmarks/training_step.py --max-length 256 --stages two-stage:1
 	$(BIN)/python benchmarks/whole_command.py
