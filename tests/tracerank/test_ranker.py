@@ -50,6 +50,14 @@ def test_known_links_improve_the_rest(ranker):
     assert precision[1] > precision[0]
 
 
+def test_judged_sources_tell_how_many_links_the_new_ones_have(ranker):
+    pairs = EXAMPLE.texts.all_pairs()
+    dense = Labels(pairs, np.random.RandomState(0).rand(len(pairs)) < 0.08)
+    is_new = pairs[:, 0] >= 20
+    found = ranker().fit(Task(EXAMPLE.texts, dense[~is_new])).score(pairs[is_new])
+    assert found.scores.sum() == pytest.approx(0.08 * is_new.sum(), rel=0.25)
+
+
 def test_shuffled_rows_score_as_if_order_were_never_read(ranker):
     shuffled = EXAMPLE.shuffled(seed=1)
     rows, columns = (

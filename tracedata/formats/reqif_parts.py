@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -72,20 +73,23 @@ def _read(file: IO[bytes], origin: str, parts: Parts) -> None:
     events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in wanted], **TEXT_ONLY)
     with reading_xml(origin):
         for _, element in events:
-            name, key = _name(element), element.get("IDENTIFIER", "")
-            children, place = {_name(child): child for child in element}, f"{origin} line {element.sourceline}"
-            if name == "SPEC-OBJECT":
-                parts.objects.append(SpecObject(key, _target(children.get("TYPE")), _values(element, children), place))
-            elif name == "SPEC-RELATION":
-                ends = (_target(children.get(end)) for end in ("SOURCE", "TARGET", "TYPE"))
-                parts.relations.append(Relation._make((*ends, place)))
-            elif name == "SPECIFICATION":
-                parts.specifications.append(Specification(key, _values(element, children), list(_entries(element, 0))))
-            else:
-                _read_definitions(element, parts)
-            element.clear()
+            _take(element, f"{origin} line {element.sourceline}", parts)
+            element.clear()  # slow, and for a specification quadratic, if Python still holds any of its children
     if _name(events.root) != "REQ-IF":
         raise UserError(f"{origin} is not ReqIF: its root is not <REQ-IF>. Export it as ReqIF 1.0 or later.")
+
+
+def _take(element: etree._Element, place: str, parts: Parts) -> None:
+    name, key, children = _name(element), element.get("IDENTIFIER", ""), {_name(child): child for child in element}
+    if name == "SPEC-OBJECT":
+        parts.objects.append(SpecObject(key, _target(children.get("TYPE")), _values(element, children), place))
+    elif name == "SPEC-RELATION":
+        source, target, type_ = (_target(children.get(end)) for end in ("SOURCE", "TARGET", "TYPE"))
+        parts.relations.append(Relation(source, target, type_, place))
+    elif name == "SPECIFICATION":
+        parts.specifications.append(Specification(key, _values(element, children), list(_entries(element, 0))))
+    else:
+        _read_definitions(element, parts)
 
 
 def _read_definitions(group: etree._Element, parts: Parts) -> None:
@@ -119,7 +123,7 @@ def _value(element: etree._Element) -> tuple[str, str]:
 
 def _entries(parent: etree._Element, depth: int) -> Iterator[tuple[str, int]]:
     for entry in parent.iterfind("{*}CHILDREN/{*}SPEC-HIERARCHY"):
-        yield _target(entry.find("{*}OBJECT")), depth
+        yield _target(next(entry.iterchildren("{*}OBJECT"), None)), depth
         if len(entry) > 1:
             yield from _entries(entry, depth + 1)
 
@@ -129,4 +133,9 @@ def _target(reference: etree._Element | None) -> str:
 
 
 def _name(element: etree._Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    return _local(element.tag)
+
+
+@lru_cache(maxsize=256)
+def _local(tag: object) -> str:
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""

@@ -13,6 +13,13 @@ from tracerank.ranker.logistic import probability
 _KINDS = ("twins", "alike", "adjacent", "nearby")
 _FEW_LINKS, _LITTLE_SUPPORT = 0.5, 0.05  # added above and below a ratio of counts, and of weighted sums
 
+# For each side, the features that read the other labels of the pair's end on that side.
+READING_AN_END = tuple(
+    {f"{own}_{name}" for name in ("has_link", "links", "surplus", "narrowed")}
+    | {f"{other}_{kind}{ending}" for kind in _KINDS for ending in ("", "_surplus")}
+    for own, other in (SIDES, SIDES[::-1])
+)
+
 
 @dataclass(frozen=True)
 class Feedback:
@@ -58,8 +65,10 @@ class FirstGuess:
         is_link[places[(places >= 0) & labels.is_link]] = True
         link_count = len(labels.links)
 
-        # Among judged pairs, the guess errs about as much on the non-links as on the links.
-        judged = min(1.0, 2 * guess[is_known & ~is_link].sum() / ((1 - guess[is_link]).sum() + 0.01))
+        # Among judged pairs, the guess errs about as much on the non-links as on the links, unless it expects
+        # far too few links. The sheer number of non-links then tells.
+        errors = guess[is_known & ~is_link].sum() / ((1 - guess[is_link]).sum() + 0.01)
+        judged = min(1.0, max(2 * errors, (len(labels) - link_count) / (10 * link_count + 1)))
         listed = min(0.95, guess[is_link].sum() / (guess @ guess + 1))  # the share of all links that is known
         by_judging, by_listing = judged * is_known * guess, (1 - judged) * listed
         lift = (link_count + 2) / (by_judging.sum() + by_listing * guess.sum() + 2)

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tracedata.pairs import Flags, Labels, Pairs, Scores, among
+from tracedata.pairs import Labels, Pairs, Scores, among
 from tracerank.ranker import logistic
 from tracerank.ranker.evidence import VIEWS, Evidence
-from tracerank.ranker.feedback import Feedback, FirstGuess
+from tracerank.ranker.feedback import READING_AN_END, Feedback, FirstGuess
 from tracerank.ranker.logistic import log_odds, probability
 from tracerank.ranker.weights import Weights
 from tracerank.scored import ScoredPairs
@@ -16,6 +16,7 @@ from tracerank.scored import ScoredPairs
 # and for the features that range widely.
 _RIDGE, _RIDGE_FOR_ONE_LINK, _WIDE_RIDGE = 3.0, 200.0, 10.0
 _KEPT_WHOLE = 300
+_FEW_LINKS = 3
 
 
 class Ranking:
@@ -60,28 +61,29 @@ class Ranking:
         rows, counts = logistic.thinned(odds[usable], feedback.is_link[usable], _KEPT_WHOLE + feedback.is_link.sum())
         rows = usable[rows]
         counts = counts * np.where(unknown[rows], 1 - judged, 1)
-        inputs = logistic.table(feedback.features, rows)
-        ridge = np.array([_WIDE_RIDGE if name in (*VIEWS, "first_guess") else 1.0 for name in feedback.features])
-        ridge *= _RIDGE + _RIDGE_FOR_ONE_LINK / feedback.is_link.sum()
-        change = logistic.fit(list(feedback.features), inputs, feedback.is_link[rows], counts, ridge, odds[rows])
-        adapted = odds + log_odds(change, feedback.features)
+        names, links = list(feedback.features), int(feedback.is_link.sum())
+        ridge = np.array([_WIDE_RIDGE if name in (*VIEWS, "first_guess") else 1.0 for name in names])
+        ridge *= _RIDGE + _RIDGE_FOR_ONE_LINK / links
+        shipped = np.array([self.weights.known[name] for name in (*names, logistic.INTERCEPT)])
 
-        # The number of links still missing, by three estimates that each hold in one situation.
-        expected, links = probability(odds[unknown]).sum(), int(feedback.is_link.sum())
-        by_judging = probability(adapted[unknown]).sum()
+        # Near 1 if the judged pairs are a fair sample, and near 0 if they are the likeliest, as in a review.
+        guess = self._guess.probabilities
+        fair = judged * min(1, guess.mean() / guess[feedback.is_known].mean())
+        # A text that nobody has judged yet needs weights that were fitted without its own row or column.
+        is_new = [(self.candidates.totals(1.0 * feedback.is_known, side) == 0) & (fair > 0.5) for side in (0, 1)]
+        kinds, adapted = is_new[0] + 2 * is_new[1], odds.copy()
+        for kind in np.unique(kinds):
+            blank = {name for side in (0, 1) if kind >> side & 1 for name in READING_AN_END[side]}
+            inputs = logistic.table(feedback.features, rows) * [*(name not in blank for name in names), True]
+            change = logistic.fit(names, inputs, feedback.is_link[rows], counts, ridge, inputs @ shipped)
+            adapted += (kinds == kind) * log_odds(change, feedback.features)
+
+        # The number of links still missing: as the shipped weights have it, as this project's have it
+        # after a fair sample, and by the share of the likeliest pairs that is listed where none was judged.
+        expected, by_judging = (probability(one[unknown]).sum() for one in (odds, adapted))
         likeliest = adapted >= np.median(adapted[feedback.is_link])
         by_listing = links * ((likeliest & unknown).sum() + 1) / ((likeliest & feedback.is_link).sum() + 1)
-        trust = (
-            judged * self._among_judged(feedback.is_known),
-            (1 - judged) * min(1, links / self._guess.probabilities.sum()) / 2,
-        )
+        listed = min(1, links / guess.sum())
+        trust = fair * links / (links + _FEW_LINKS), (1 - judged) * listed / 2
         total = expected * (by_judging / expected) ** trust[0] * (by_listing / expected) ** trust[1]
         return logistic.with_total(adapted, unknown, min(total, 0.9 * unknown.sum()))
-
-    def _among_judged(self, is_known: Flags) -> float:
-        """Near 1 if the unknown pairs lie in the rows and columns that have been judged, near 0 for new texts."""
-        guess = self._guess.probabilities
-        shares = [
-            self.candidates.totals(guess * is_known, side) / self.candidates.totals(guess, side) for side in (0, 1)
-        ]
-        return float(np.average(np.minimum(1, 4 * np.minimum(*shares))[~is_known], weights=guess[~is_known]))
