@@ -21,7 +21,8 @@ _SHOWN = 12
 
 
 def groups(items: Sequence[Item], grouping: str) -> Counter[str]:
-    return Counter(GROUPINGS[grouping](item) for item in items if is_requirement(item))
+    distinct = dict.fromkeys((GROUPINGS[grouping](item), item.id) for item in items if is_requirement(item))
+    return Counter(name for name, _ in distinct)
 
 
 def main_grouping(items: Sequence[Item]) -> str:
@@ -49,7 +50,8 @@ def find_levels(document: Document) -> list[tuple[str, str | None]]:
         if len(names := groups(document.items, grouping)) < 2:
             continue
         parents: dict[str, set[str]] = {name: set() for name in names}
-        for upper, lower, is_directed in _links_between(document, grouping):
+        declared = {(upper, lower, True) for lower, upper in document.parents.items() if {upper, lower} <= names.keys()}
+        for upper, lower, is_directed in declared or _links_between(document, grouping):
             parents[lower].add(upper if is_directed else lower)  # which makes a cycle
         if sorted(map(len, parents.values())) == [0] + [1] * (len(names) - 1):
             try:

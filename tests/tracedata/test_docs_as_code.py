@@ -31,6 +31,11 @@ def test_a_doorstop_tree_with_two_branches(read, tmp_path):
     assert all((tmp_path / name).read_text() == content for name, content in TREE.items())
 
 
+def test_a_doorstop_tree_without_links_still_has_its_levels(read):
+    files = {name: content.replace("links", "other") for name, content in TREE.items()}
+    assert {tier.name: tier.upper.name for tier in read("tree", files=files)[2].tiers} == {"HW": "SYS", "SW": "SYS"}
+
+
 def test_needs(read):
     needs = {
         "R1": {"id": "R1", "type": "req", "title": "Stop.", "content": "", "links_back": ["S1"]},

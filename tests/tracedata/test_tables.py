@@ -109,6 +109,12 @@ def test_ids_that_both_levels_use_are_not_turned_round(read):
     assert (links, len(workspace.left_out)) == ({("2", "1")}, 1)
 
 
+def test_only_a_type_that_says_nothing_else_makes_a_note(read):
+    types = ["Image processing", "Information security", "Header parsing", "Information", "Heading 2", "Figures"]
+    low = "id,text,type\n" + "".join(f"T{at},Log.,{name}\n" for at, name in enumerate(types))
+    assert list(read("a.csv", "b.csv", files={"a.csv": HIGH, "b.csv": low})[0][1]) == ["T0", "T1", "T2"]
+
+
 def test_angle_brackets_that_are_no_html_stay(read):
     text = "Keep <MISSION_DEFINED> if a<b and <script>x</script>."
     assert read("a.csv", "b.csv", files={"a.csv": HIGH, "b.csv": f"id,text\nT1,{text}\n"})[0][1] == {"T1": text}
@@ -155,6 +161,8 @@ def test_the_tables_of_a_word_file(read):
         ("a.docx", lambda: archive(**{"word/document.xml": " " * 20 * 2**20}), "unpacks to 20 MiB"),
         ("a.xlsx", lambda: archive(**{"xl/sheet.xml": " " * 20 * 2**20}), "unpacks to 20 MiB"),
         ("a.docx", lambda: archive(**{"word/document.xml": "<a>" * 300 + "</a>" * 300}), "past a limit"),
+        ("a.xlsx", lambda: archive(**{"xl/workbook.xml": "<a>" * 300 + "</a>" * 300}), "past a limit"),
+        ("a.xlsx", lambda: archive(**{"xl/workbook.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a/>'}), "document type"),
         ("a.xlsx", lambda: HIGH, "damaged, encrypted or not a .xlsx"),
         ("a.xlsx", lambda: archive(other="x"), "not a readable workbook"),
         ("a.csv", lambda: workbook(A=[["id"]]), "not text"),

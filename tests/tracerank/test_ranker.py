@@ -18,6 +18,7 @@ from tracerank.ranker.weights import SHIPPED
 from tracerank.scored import ScoredPairs
 
 EXAMPLE = load_project("example")
+TWINS = tuple(f"{text} {word}" for text in EXAMPLE.texts.targets for word in ("up", "down"))
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_shuffled_rows_score_as_if_order_were_never_read(ranker):
     )
     blind = scores(ranker(without="order"), EXAMPLE.texts)
     np.testing.assert_allclose(scores(ranker(), shuffled.texts), blind[np.ix_(rows, columns)], atol=1e-3)
-    by_topic = Texts(EXAMPLE.texts.sources, tuple(EXAMPLE.texts.targets[at] for at in EXAMPLE.known.links[:, 1]))
+    by_topic = Texts(EXAMPLE.texts.sources, TWINS)
     assert np.abs(scores(ranker(), by_topic) - scores(ranker(without="order"), by_topic)).max() > 0.01
 
 
@@ -83,10 +84,7 @@ def test_a_pairs_own_label_is_not_among_its_features(ranker):
 
 
 def test_pruning_keeps_the_likely_pairs_and_their_probabilities(ranker):
-    texts = Texts(
-        EXAMPLE.texts.targets[::-1],
-        tuple(f"{text} {word}" for text in EXAMPLE.texts.targets for word in ("up", "down")),
-    )
+    texts = Texts(EXAMPLE.texts.targets[::-1], TWINS)
     whole, pruned = scores(ranker(), texts), scores(ranker(all_pairs_up_to=0), texts)
     assert 0.2 < (pruned == 0).mean() < 0.8
     np.testing.assert_allclose(pruned[whole > 0.1], whole[whole > 0.1], atol=0.05)

@@ -60,6 +60,7 @@ class Document:
     skipped: list[str] = field(default_factory=list)  # what is no item at all, each with its place and reason
     fields: dict[str, list[str]] = field(default_factory=dict)  # what was read as id, text, title, type and links
     offered: set[str] = field(default_factory=set)  # every name that `Fields` could have chosen
+    parents: dict[str, str] = field(default_factory=dict)  # of each part, where the format declares them
     other_tables: list[Table] = field(default_factory=list)  # without requirements; they may hold links
 
     def note_field(self, role: str, name: str) -> None:

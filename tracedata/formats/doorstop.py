@@ -31,6 +31,7 @@ def read_doorstop(root: Path, folders: list[Path], fields: Fields) -> Document:
         settings = _load(read_text(folder / SETTINGS_FILE, MAX_ITEM_BYTES), folder / SETTINGS_FILE).get("settings")
         if not isinstance(settings, dict) or not isinstance(prefix := settings.get("prefix"), str):
             raise UserError(f"{folder / SETTINGS_FILE} has no prefix under its settings. Add one.")
+        document.parents[prefix] = _text(settings, "parent")
         entries = [(path, _read_item(path)) for path in _item_files(folder, prefix, document)]
         section = ""
         for path, values in sorted(entries, key=lambda entry: natural_order(_text(entry[1], "level"))):

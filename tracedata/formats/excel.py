@@ -9,16 +9,20 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from tracedata.errors import UserError
-from tracedata.formats.markup import open_archive
+from tracedata.formats.markup import check_xml, open_archive
 from tracedata.tables import Table
 
 MAX_CELLS = 50_000_000
+_PARSED = re.compile(r"xl/(worksheets/)?[^/]*\.xml")
 _PADDED = re.compile(r'(?:"([^"]*)"|((?:\\.)*))(0+)(?:\.(0+))?')  # such as 000, 0.00 and "REQ-"000
 
 
 def read_sheets(path: Path) -> list[Table]:
-    with open_archive(path, ("",)), path.open("rb") as file, warnings.catch_warnings():
+    with open_archive(path, ("",)) as archive, path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions
+        for name in filter(_PARSED.fullmatch, archive.namelist()):
+            with archive.open(name) as member:
+                check_xml(member, f"{path}/{name}")
         try:
             sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
             tables, room = [], MAX_CELLS

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from lxml import etree
 
@@ -34,6 +34,20 @@ def reading_xml(origin: object) -> Iterator[None]:
 def parse_xml(content: bytes, origin: object) -> etree._Element:
     with reading_xml(origin):
         return etree.fromstring(content, etree.XMLParser(**TEXT_ONLY))
+
+
+def check_xml(file: IO[bytes], origin: str) -> None:
+    """Apply this module's limits to XML that another library will parse."""
+
+    class Watch:
+        def doctype(self, *_: object) -> None:
+            raise UserError(f"{origin} declares a document type, as no Office file does. Save it again.")
+
+        def close(self) -> None: ...
+
+    watch: Any = Watch()
+    with reading_xml(origin):
+        etree.parse(file, etree.XMLParser(target=watch, **SAFE_XML))
 
 
 @contextmanager

@@ -52,11 +52,13 @@ _NEVER = re.compile(
     r"|depend|parent needs"
 )
 _LINK_COLUMN = re.compile(rf"link|{_REQUIREMENT} ?{_NUMBER}s?$|^(source|target)( id)?$")
-_HEADING = re.compile(r"\b(heading|headline|header|chapter|section|title|folder|überschrift|kapitel)s?\b")
+# Of a whole type name, once the filler is gone: "Image" is a note, and "Image processing" is not.
+_HEADING = re.compile(r"((heading|headline|header|chapter|section|title|folder|überschrift|kapitel)s? )+")
 _NOTE = re.compile(
-    r"\b(information|informational|informative|info|note|comment|remark|diagram|figure|picture|image|term|glossary"
-    r"|non normative|hinweis|kommentar)s?\b|^(no|not a|non) req"
+    r"((information|informational|informative|info|note|comment|remark|diagram|sketche?|figure|picture|image|term"
+    r"|glossary|non normative|hinweis|kommentar|(no|not a|non) requirement)s? )+"
 )
+_FILLER = re.compile(r"and|or|type|object|item|text|only|spec|ie|\w*\d\w*")
 _CONTAINER = re.compile(r"\b(specification|module|document|collection)s?\b")
 
 
@@ -120,4 +122,5 @@ def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:
     words = plain(name)
     if re.search(rf"(?<!\bno )(?<!not a )(?<!\bnon )\b{_REQUIREMENT}\b", words):
         return "heading" if words.endswith("heading") else None if _CONTAINER.search(words) else "requirement"
-    return "heading" if _HEADING.search(words) else "note" if _NOTE.search(words) else None
+    words = "".join(f"{word} " for word in words.split() if not _FILLER.fullmatch(word))
+    return "heading" if _HEADING.fullmatch(words) else "note" if _NOTE.fullmatch(words) else None

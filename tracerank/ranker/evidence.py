@@ -100,7 +100,7 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
         find_neighbours([getattr(view, side) for view in of_sides], "neighbours" not in without, "order" not in without)
         for side in ("sources", "targets")
     )
-    fused = _sum(views) / _spread(_sum(standardised(typical)))
+    fused = _sum(views) / max(_spread(_sum(standardised(typical))), 1)
     views = {name: views.get(name, np.zeros(len(pairs))) for name in VIEWS}
     return Evidence(Candidates(pairs, shape), views, fused, (sources, targets), without, terms)
 
