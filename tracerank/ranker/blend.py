@@ -6,7 +6,7 @@ from tracedata.pairs import Scores
 from tracerank.ranker.logistic import probability, with_total
 
 # In log-odds for each standard deviation.
-CHECKPOINT_WEIGHT = 0.5
+CHECKPOINT_WEIGHT = 0.25
 
 
 def blended(probabilities: Scores, scores: Scores, weight: float = CHECKPOINT_WEIGHT) -> Scores:

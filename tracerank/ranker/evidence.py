@@ -23,7 +23,7 @@ Part: TypeAlias = Literal["words", "encoder", "pieces", "neighbours", "order", "
 SIDES = ("source", "target")
 VIEWS = ("words", "shared_words", "letters", "meaning", "rare_meaning", "source_covered", "target_covered")
 ALL_PAIRS_UP_TO = 250_000
-_FEWEST_CANDIDATES = 30  # for each text
+_CANDIDATES = (30, 125)  # for each text, at least and at most
 _SAMPLED_SOURCES, _SAMPLED_TARGETS = 512, 64
 _COUNTS_TWICE = "source_covered"
 _FROM_NEARBY, _FROM_ALIKE, _FEWEST_SIBLINGS = 0.7, 0.35, 0.15
@@ -88,7 +88,7 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
         typical = similarities(_sample(shape))
         # Letters would cost the most here, and find few candidates that the words miss.
         quick = [(1 / _spread(typical[name]), view) for name, view in vectors.items() if name != "letters"]
-        pairs = _nearest_both_ways(quick, max(_FEWEST_CANDIDATES, all_pairs_up_to // sum(shape)))
+        pairs = _nearest_both_ways(quick, int(np.clip(2 * all_pairs_up_to // sum(shape), *_CANDIDATES)))
         raw = similarities(pairs)
 
     def standardised(values: Features) -> Features:
