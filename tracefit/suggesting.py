@@ -99,12 +99,12 @@ def _fit(project: Project, request: Request, checkpoint: Fitted | None) -> Fitte
         raise UserError(f"{name} uses no encoder. Leave --encoder out, or choose a --method that does.")
     task = Task(project.texts, project.known, tuple(map(Task.of, request.train_on)), complete=False)
     method.check(task)
+    ranking = rank(method, project, request.train_on) if isinstance(method, Ranker) else None
     if cut := method.cut_to_fit(request.rule, request.goal):
         return _with_fitted_rule(name, method, task, cut, is_requested=bool(request.rule or request.goal))
-    if not isinstance(method, Ranker):
+    if not (ranking and isinstance(method, Ranker)):
         _say_if_presumed(method, task)
         return method.fit(task)
-    ranking = rank(method, project, request.train_on)
     probabilities = ranking.probabilities(project.known) * _is_open(project, ranking.candidates.pairs)
     if checkpoint and (rows := _shortlist(project, ranking, probabilities)).any():
         probabilities[rows] = blended(probabilities[rows], checkpoint.score(ranking.candidates.pairs[rows]).scores)

@@ -50,7 +50,7 @@ class ModelFiles:
             raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")
 
 
-def find_model(name: str) -> ModelFiles:
+def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:
     """`name` is a folder, a hub name, or a hub name followed by `@revision`."""
     if Path(name).exists():
         files = ModelFiles(name, Path(name))
@@ -58,7 +58,7 @@ def find_model(name: str) -> ModelFiles:
         raise UserError(f"{name}: no such model folder. Check the path.")
     else:
         repository, _, revision = name.partition("@")
-        files = ModelFiles(name, _snapshot(repository, revision or None), repository)
+        files = ModelFiles(name, _snapshot(repository, revision or None, only_to_encode), repository)
     if not _holds_model(files.folder):
         raise UserError(f"{name} holds no config.json with weights. If it is an unfinished run, resume it first.")
     return files
@@ -69,14 +69,15 @@ def _holds_model(folder: Path) -> bool:
     return has_weights and (folder / "config.json").is_file()
 
 
-def _snapshot(repository: str, revision: str | None) -> Path:
+def _snapshot(repository: str, revision: str | None, only_to_encode: bool) -> Path:
     import huggingface_hub as hub
 
     try:
         config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
         if isinstance(config, str) and _holds_model(folder := Path(config).parent):
             # Another library may have cached the weights without the pooling or the recipe.
-            is_whole = _fetched_mark(folder).exists() and _has_tokenizer(folder)
+            has_pooling = all((folder / name).is_file() for name in ("modules.json", "1_Pooling/config.json"))
+            is_whole = (_fetched_mark(folder).exists() or (only_to_encode and has_pooling)) and _has_tokenizer(folder)
             if is_whole or not _hub_answers(repository):
                 return folder
         for weights in _WEIGHTS_BY_PREFERENCE:

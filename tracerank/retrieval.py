@@ -82,7 +82,7 @@ def lsi(setup: Setup) -> Retrieval:
 
 def embedding(setup: Setup) -> Retrieval:
     Settings.checked(setup.settings, setup.name)
-    files = find_model(setup.model or DEFAULT_ENCODER)
+    files = find_model(setup.model or DEFAULT_ENCODER, only_to_encode=True)
     files.check_sentence_encoder()
 
     def vectors(task: Task) -> Vectors:

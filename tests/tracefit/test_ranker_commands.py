@@ -111,10 +111,10 @@ def test_with_the_model_cached_it_needs_no_network_and_no_torch(tracefit, tmp_pa
         "print({'torch', 'sklearn'} & set(sys.modules))"
     )
     (home := tmp_path / "home").mkdir()
-    shutil.rmtree(f"{os.environ['TRACEFIT_CACHE']}/encodings")
     # ONNX Runtime's telemetry is not Python, so no hook sees it. It begins by storing a device id.
-    names = [name for name in os.environ if name.startswith(("HF_", "TRACEFIT_", "PATH"))]
+    names = [name for name in os.environ if name.startswith(("HF_", "PATH"))]
     environment = {name: os.environ[name] for name in names} | {"HF_HUB_CACHE": HF_HUB_CACHE, "HOME": str(home)}
+    environment["TRACEFIT_CACHE"] = str(tmp_path / "empty")
     assert (
         subprocess.check_output([*loopback_only, sys.executable, "-c", code], text=True, env=environment) == "set()\n"
     )

@@ -70,7 +70,9 @@ class Ranking:
         guess = self._guess.probabilities
         fair = judged * min(1, guess.mean() / guess[feedback.is_known].mean())
         # A text that nobody has judged yet needs weights that were fitted without its own row or column.
-        is_new = [(self.candidates.totals(1.0 * feedback.is_known, side) == 0) & (fair > 0.5) for side in (0, 1)]
+        is_new = [
+            (self.candidates.totals(feedback.is_known.astype(float), side) == 0) & (fair > 0.5) for side in (0, 1)
+        ]
         kinds, adapted = is_new[0] + 2 * is_new[1], odds.copy()
         for kind in np.unique(kinds):
             blank = {name for side in (0, 1) if kind >> side & 1 for name in READING_AN_END[side]}

@@ -88,6 +88,6 @@ def _fitted_on(projects: tuple[Task, ...], ranker: Ranker) -> Weights:
 
 def ranker(setup: Setup) -> Ranker:
     settings = RankerSettings.checked(setup.settings, setup.name)
-    encoder = find_model(setup.model or DEFAULT_ENCODER)
+    encoder = find_model(setup.model or DEFAULT_ENCODER, only_to_encode=True)
     encoder.check_sentence_encoder()
     return Ranker(encoder, settings, setup.goal or "f2", read_weights(setup.weights) if setup.weights else None)
