@@ -30,7 +30,9 @@ def rank(method: Ranker, project: Project, others: Sequence[Project] = ()) -> Ra
         )
     ranking = method.ranking(Task(project.texts, others=tuple(map(Task.of, others))))
     counts, split = ranking.evidence.terms.counts, len(project.sources)
-    if not (counts[:split].sum(axis=0) * counts[split:].sum(axis=0)).any():
+    if "encoder" in ranking.evidence.without:
+        say(f"{method.encoder.name} cannot read these texts, so only their words count. Give a multilingual --encoder.")
+    elif not (counts[:split].sum(axis=0) * counts[split:].sum(axis=0)).any():
         say("The two levels share no word, so only the encoder ranks them. For two languages, give a multilingual one.")
     return ranking
 

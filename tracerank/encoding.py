@@ -35,19 +35,20 @@ def encode_texts(files: ModelFiles, texts: Sequence[str]) -> list[EncodedText]:
             tokenizer, length, runtime = _start(files, len(missing))
         tokenizer.no_padding()
         tokenizer.enable_truncation(min(length, _LONGEST_WINDOW))
+        unknown = [id_ for id_ in map(tokenizer.token_to_id, ("[UNK]", "<unk>")) if id_ is not None]
         with progress_bar("encoding", len(missing), "text", show=True, leave=False) as bar:
             for start in range(0, len(missing), _TEXTS_AT_ONCE):
                 batch = missing[start : start + _TEXTS_AT_ONCE]
                 windows = [[part.ids for part in (one, *one.overflowing)] for one in tokenizer.encode_batch(batch)]
                 outputs = runtime([window for parts in windows for window in parts])
                 for text, parts in zip(batch, windows, strict=True):
-                    encoded[text] = _gathered(parts, [next(outputs) for _ in parts])
+                    encoded[text] = _gathered(parts, [next(outputs) for _ in parts], unknown)
                     bar.update()
                 cache.write({text: encoded[text] for text in batch})
     return [encoded[text] for text in texts]
 
 
-def _gathered(windows: list[list[int]], outputs: list[tuple[Floats, Floats]]) -> EncodedText:
+def _gathered(windows: list[list[int]], outputs: list[tuple[Floats, Floats]], unknown: list[int]) -> EncodedText:
     vector = sum(len(states) * vector for vector, states in outputs)
     ids, states = np.concatenate(windows), np.concatenate([states for _, states in outputs])
     if not np.isfinite(states).all():
@@ -57,7 +58,8 @@ def _gathered(windows: list[list[int]], outputs: list[tuple[Floats, Floats]]) ->
     sums = np.add.reduceat(states[order], starts)
     sums *= 127 / np.maximum(np.abs(sums).max(axis=1, keepdims=True), 1e-9)
     whole = np.rint(sums).astype(np.int8)
-    return EncodedText(np.asarray(vector, np.float32), pieces.astype(np.int32), counts.astype(np.int32), whole)
+    unread = float(np.isin(ids, unknown).mean())
+    return EncodedText(np.asarray(vector, np.float32), unread, pieces.astype(np.int32), counts.astype(np.int32), whole)
 
 
 def _start(files: ModelFiles, text_count: int) -> tuple["Tokenizer", int, Runtime]:

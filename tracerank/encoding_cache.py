@@ -20,13 +20,14 @@ from tracedata.storage import cache_folder, write_atomically
 
 Floats: TypeAlias = NDArray[np.float32]
 
-_VERSION = 1
+_VERSION = 2
 _MOST_BYTES = 2 * 2**30
 _BY_PIECE = ("pieces", "counts", "states")
 
 
 class EncodedText(NamedTuple):
     vector: Floats  # by the encoder's own pooling
+    unread: float  # the share of its tokens that the encoder does not know
     pieces: NDArray[np.int32]  # the distinct token ids
     counts: NDArray[np.int32]
     states: NDArray[np.int8]  # the direction of each piece's mean state
@@ -48,6 +49,7 @@ class EncodingCache:
         tensors = {
             "keys": np.array([np.frombuffer(_key(text), np.uint8) for text in encoded]),
             "vectors": np.array([one.vector for one in encoded.values()]),
+            "unread": np.array([one.unread for one in encoded.values()]),
             "ends": np.cumsum([0, *(len(one.pieces) for one in encoded.values())]),
             **{name: np.concatenate([getattr(one, name) for one in encoded.values()]) for name in _BY_PIECE},
         }
@@ -72,11 +74,13 @@ def _take(path: Path, wanted: dict[bytes, str]) -> dict[str, EncodedText]:
     keys = map(bytes, file.get_tensor("keys"))
     if not (rows := {key: row for row, key in enumerate(keys) if key in wanted}):
         return {}
-    vectors, ends, *by_piece = (file.get_tensor(name) for name in ("vectors", "ends", *_BY_PIECE))
+    vectors, unread, ends, *by_piece = (file.get_tensor(name) for name in ("vectors", "unread", "ends", *_BY_PIECE))
     with suppress(OSError):
         path.touch()
     return {
-        wanted.pop(key): EncodedText(vectors[row], *(values[ends[row] : ends[row + 1]] for values in by_piece))
+        wanted.pop(key): EncodedText(
+            vectors[row], unread[row], *(values[ends[row] : ends[row + 1]] for values in by_piece)
+        )
         for key, row in rows.items()
     }
 

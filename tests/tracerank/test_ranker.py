@@ -123,6 +123,12 @@ def test_identical_texts_tie_and_chinese_is_matched(ranker):
     assert np.ptp(scores(ranker(), Texts(("Same.",) * 3, ("Same.",) * 4))) < 1e-4
     texts = Texts(("系统应停止水泵", "警报应当响起"), ("记录时间", "警报响起十秒", "切断水泵电源并停止"))
     assert scores(ranker(), texts).argmax(axis=1).tolist() == [2, 1]
+    assert "encoder" in ranker().evidence(texts).without
+
+
+def test_a_single_pair_is_judged_by_its_words(ranker):
+    alike, apart = (scores(ranker(), Texts(("Stop the pump.",), (text,))) for text in ("Stop the pump motor.", "Ring."))
+    assert alike > 0.5 > apart
 
 
 @pytest.mark.parametrize("without", ["words", "encoder"])

@@ -21,9 +21,12 @@ Features: TypeAlias = dict[str, Scores]
 Part: TypeAlias = Literal["words", "encoder", "pieces", "neighbours", "order", "shape", "known", "adapting"]
 
 SIDES = ("source", "target")
-VIEWS = ("words", "shared_words", "letters", "meaning", "rare_meaning", "source_covered", "target_covered")
+_OF_WORDS = ("words", "shared_words", "letters")
+VIEWS = (*_OF_WORDS, "meaning", "rare_meaning", "source_covered", "target_covered")
 ALL_PAIRS_UP_TO = 250_000
 _CANDIDATES = (30, 125)  # for each text, at least and at most
+_MOST_UNREAD = 0.2  # beyond this share of unknown tokens, an encoder's similarities are noise
+_FEWEST_TYPICAL = 50
 _SAMPLED_SOURCES, _SAMPLED_TARGETS = 512, 64
 _COUNTS_TWICE = "source_covered"
 _FROM_NEARBY, _FROM_ALIKE, _FEWEST_SIBLINGS = 0.7, 0.35, 0.15
@@ -68,6 +71,8 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
     shape, terms = (len(texts.sources), len(texts.targets)), Terms(texts, words)
     encoded = encode_texts(encoder, texts.sources + texts.targets)
     pieces = Pieces(encoded, shape[0])
+    if "words" not in without and np.mean([text.unread for text in encoded]) > _MOST_UNREAD:
+        without |= {"encoder"}
     vectors: dict[str, Vectors] = {}
     if "words" not in without:
         vectors |= {"words": terms.tf_idf(), "shared_words": terms.shared(), "letters": terms.letters()}
@@ -83,7 +88,10 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
 
     if shape[0] * shape[1] <= all_pairs_up_to:
         pairs = texts.all_pairs()
-        typical = raw = similarities(pairs)
+        raw = similarities(pairs)
+        # A handful of pairs cannot show what is usual. Pairs that share no word make up the number.
+        lacking = max(0, _FEWEST_TYPICAL - len(pairs))
+        typical = {name: np.r_[one, [0 if name in _OF_WORDS else one.mean()] * lacking] for name, one in raw.items()}
     else:
         typical = similarities(_sample(shape))
         # Letters would cost the most here, and find few candidates that the words miss.
