@@ -48,6 +48,8 @@ def with_presumed_non_links(texts: Texts, known: Labels, seed: int, excluded: Pa
         return known
     from tracerank.lexical import terms_of  # scikit-learn takes a second to import
 
-    likeness = terms_of(texts).tf_idf().score(unknown).scores
+    terms = terms_of(texts)
+    # Most pairs share no word. Runs of letters order those.
+    likeness = terms.tf_idf().score(unknown).scores + 1e-6 * terms.letters().score(unknown).scores
     presumed = unknown[likeness <= np.quantile(likeness, 1 - _SUSPECT_SHARE)][:wanted]
     return known.over(np.unique(np.concatenate([known.pairs, presumed]), axis=0))

@@ -11,13 +11,16 @@ from train.packed import PackedEncoder, Packing
 
 
 def use_packed_forward(model: PreTrainedModel) -> None:
-    """Where the family is known, spend nothing on padding, or on a text that a batch holds twice."""
+    """Where the family is known, spend nothing on padding, or on a text that a batch holds twice.
+
+    Scoring keeps the stock path, so that a saved checkpoint gives the very same scores.
+    """
     packed, stock = PackedEncoder.of(model, first_tokens_only=False), model.forward
     if packed is None:
         return
 
     def forward(**inputs: Any) -> Any:
-        if not inputs["attention_mask"][:, 0].all():
+        if not (model.training and inputs["attention_mask"][:, 0].all()):
             return stock(**inputs)
         names = [name for name in ("attention_mask", "input_ids", "token_type_ids") if name in inputs]
         # The mask comes first, so the distinct rows are sorted by length, and equal lengths attend together.

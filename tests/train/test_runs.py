@@ -132,7 +132,7 @@ STAGE = "[[stages]]\nlearning_rate = 1e-4\nepochs = 1\n"
     ("files", "recipe", "options", "message"),
     [
         ({"links": None}, STAGE, (), "has no links to learn from"),
-        ({"links": "source_id,target_id\nT1,S1\n"}, STAGE, (), "wrong way round"),
+        ({"links": "source_id,target_id\nS1,T9\n"}, STAGE, (), "'T9' is in no given file"),
         ({}, STAGE, ("--fold", "1/4"), "2 links cannot fill 4 folds"),
         ({}, STAGE, ("--fold", "0/2"), "names no fold"),
         ({}, STAGE, ("--model", "./nowhere"), "no such model folder"),
