@@ -41,7 +41,8 @@ PREFACE = """\
 are *development figures*.
 
 A figure is the mean over folds and seeds, and **– means not run**. *Time* is the mean wall time of the fits behind
-one fold, for one worker that shared two cores with other work; it shows the order of cost and no more. What a
+one fold, for one worker that shared two cores with other work and was paused at times;
+it shows the order of cost and no more. What a
 worker keeps between folds, such as the ranker's encodings and weights, counts in one fold only. Rows in italics
 are other people's figures, on their own splits.
 """
