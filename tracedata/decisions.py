@@ -96,10 +96,14 @@ class DecisionLog:
         raise UserError(f"{place} is not a decision ({problem['msg']}). Restore the line, or remove conflict marks.")
 
 
+def not_undone(decisions: Sequence[Decision]) -> list[Decision]:
+    undone = {id_ for one in decisions if one.action == "undo" for id_ in one.replaces or ()}
+    return [one for one in decisions if one.action != "undo" and one.id not in undone]
+
+
 def in_force(decisions: Sequence[Decision]) -> list[Decision]:
     """Those that are neither undone nor replaced, the oldest first."""
-    undone = {id_ for one in decisions if one.action == "undo" for id_ in one.replaces or ()}
-    standing = [one for one in decisions if one.action != "undo" and one.id not in undone]
+    standing = not_undone(decisions)
     replaced = {id_ for one in standing for id_ in one.replaces or ()}
     return sorted((one for one in standing if one.id not in replaced), key=lambda one: (one.when, one.id))
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tracedata.errors import say
-from tracedata.pairs import Labels, Texts
+from tracedata.pairs import Flags, Labels, Pairs, Texts
 from tracedata.tables import as_cell
 
 _LEFT_OUT_SHOWN = 10
@@ -68,6 +68,10 @@ class Project:
     def matrix(self) -> Labels:
         """Every pair, source by source, with unlisted pairs as non-links."""
         return self.known.over(self.texts.all_pairs())
+
+    def is_closed(self, pairs: Pairs) -> Flags:
+        """Whether an end of each pair is declared to need no link."""
+        return np.isin(pairs[:, 0], self.closed[0]) | np.isin(pairs[:, 1], self.closed[1])
 
     def shuffled(self, seed: int) -> "Project":
         """The same texts and labels with both sides in a random order."""

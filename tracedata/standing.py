@@ -67,6 +67,10 @@ class Standing:
         above, below = (side.positions for side in self.tier.sides)
         return (above[source], below[target]) if source in above and target in below else None
 
+    def holds(self, ends: Ends) -> bool:
+        """Whether every end that is named is in the files."""
+        return all(id_ is None or id_ in side.positions for id_, side in zip(ends, self.tier.sides, strict=True))
+
     def ends(self, pair: Pair) -> tuple[str, str]:
         return self.tier.sides[0].ids[pair[0]], self.tier.sides[1].ids[pair[1]]
 

@@ -90,12 +90,12 @@ def as_cell(text: str) -> str:
     return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
-def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], encoding: str = "utf-8") -> None:
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_atomically(path, text.getvalue().encode(encoding))
+    write_atomically(path, text.getvalue())
 
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:

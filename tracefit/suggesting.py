@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sweeps.registry import build_method
 from sweeps.validation import FOLDS, fit_rule, validation_splits
 from tracedata.errors import UserError, say
@@ -157,8 +155,7 @@ def _shortlist(project: Project, ranking: Ranking, probabilities: Scores) -> Fla
 
 
 def _is_open(project: Project, pairs: Pairs) -> Flags:
-    is_closed = np.isin(pairs[:, 0], project.closed[0]) | np.isin(pairs[:, 1], project.closed[1])
-    return ~(is_closed | among(pairs, project.known.pairs))
+    return ~(project.is_closed(pairs) | among(pairs, project.known.pairs))
 
 
 def _size(project: Project) -> int:

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from tracedata.decisions import Action, Decision
+from tracedata.decisions import Action, Decision, not_undone
 from tracedata.errors import UserError
 from tracedata.pairs import Flags, Scores, as_pairs
 from tracedata.project import Project
@@ -35,9 +33,7 @@ class Queue:
         """Whether each candidate is still to be asked about. Those in doubt are asked about first, and apart."""
         candidates = self.ranking.candidates
         handled = as_pairs([pair for pair, state in self.standing.states.items() if state != "reopened"])
-        is_open = ~(
-            np.isin(candidates.ends[0], self.project.closed[0]) | np.isin(candidates.ends[1], self.project.closed[1])
-        )
+        is_open = ~self.project.is_closed(candidates.pairs)
         places = candidates.find(handled)
         is_open[places[places >= 0]] = False
         return is_open
@@ -58,7 +54,6 @@ class Desk:
         self.workspace, self.who, self.levels = workspace, who, [tier.name for tier in workspace.only(level)]
         self.log, _ = open_log(workspace, who)
         self._ranker_options = encoder, weights
-        self._rankings: dict[str, tuple[Ranking, Reasons]] = {}
         self._queues: dict[str, Queue] = {}
         self._read: tuple[list[Decision], dict[str, Standing]] | None = None
 
@@ -74,10 +69,8 @@ class Desk:
         standing, last = self.standing(level), self._queues.get(level)
         if last is None or last.standing is not standing:
             project = project_of(self.workspace, standing)
-            if level not in self._rankings:
-                ranking = rank(default_ranker(*self._ranker_options), project)
-                self._rankings[level] = ranking, Reasons(project.texts, ranking.evidence)
-            ranking, reasons = self._rankings[level]
+            ranking = last.ranking if last else rank(default_ranker(*self._ranker_options), project)
+            reasons = last.reasons if last else Reasons(project.texts, ranking.evidence)
             is_same = last and last.project.known.digest == project.known.digest
             probabilities = last.probabilities if last and is_same else ranking.probabilities(project.known)
             self._queues[level] = Queue(standing, project, ranking, reasons, probabilities)
@@ -86,10 +79,7 @@ class Desk:
     def decide(self, level: str, action: Action, ends: Ends, rationale: str = "") -> Decision:
         queue = self.queue(level)
         standing, pair = queue.standing, queue.standing.pair(*ends)
-        is_known = all(
-            id_ is None or id_ in side.positions for id_, side in zip(ends, standing.tier.sides, strict=True)
-        )
-        if not is_known and not (action == "reject" and ends in standing.decisions):
+        if not standing.holds(ends) and not (action == "reject" and ends in standing.decisions):
             raise UserError("That requirement is not in the files. Reload the page.")
         score = round(queue.probability(pair), 4) if pair else None
         decision = standing.decide(self.who, action, ends, rationale, RANKER if pair else None, score)
@@ -98,10 +88,8 @@ class Desk:
 
     def undo(self) -> Decision:
         """Take back this reviewer's latest decision that still stands, and return it."""
-        decisions = self.log.read()
-        undone = {id_ for one in decisions if one.action == "undo" for id_ in one.replaces or ()}
-        own = [one for one in decisions if one.who == self.who and one.action not in ("undo", "import")]
-        if not (own := [one for one in own if one.id not in undone]):
+        own = [one for one in not_undone(self.log.read()) if one.who == self.who and one.action != "import"]
+        if not own:
             raise UserError("You have no decision to undo.")
         last = max(reversed(own), key=lambda one: one.when)
         self.log.append([Decision(who=self.who, action="undo", level=last.level, replaces=(last.id,))])

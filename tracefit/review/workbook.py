@@ -110,11 +110,11 @@ def _decision(
         raise UserError(
             f"{place}: '{cells['answer']}' is no answer. Write accept, reject, defer, no parent or no child."
         )
-    ids = [None if action == "no-parent" else cells["source_id"], None if action == "no-child" else cells["target_id"]]
+    ids = (None if action == "no-parent" else cells["source_id"], None if action == "no-child" else cells["target_id"])
     fitting = [standings[cells["level"]]] if cells.get("level") in standings else standings.values()
     for standing in fitting:
         sides = standing.tier.sides
-        if all(id_ is None or id_ in side.positions for id_, side in zip(ids, sides, strict=True)):
+        if standing.holds(ids):
             source, target = (id_ and side.ids[side.positions[id_]] for id_, side in zip(ids, sides, strict=True))
             break
     else:

@@ -74,9 +74,10 @@ class Ranking:
             (self.candidates.totals(feedback.is_known.astype(float), side) == 0) & (fair > 0.5) for side in (0, 1)
         ]
         kinds, adapted = is_new[0] + 2 * is_new[1], odds.copy()
+        table = logistic.table(feedback.features, rows)
         for kind in np.unique(kinds):
             blank = {name for side in (0, 1) if kind >> side & 1 for name in READING_AN_END[side]}
-            inputs = logistic.table(feedback.features, rows) * [*(name not in blank for name in names), True]
+            inputs = table * [*(name not in blank for name in names), True]
             change = logistic.fit(names, inputs, feedback.is_link[rows], counts, ridge, inputs @ shipped)
             adapted += (kinds == kind) * log_odds(change, feedback.features)
 
