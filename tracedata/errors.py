@@ -27,6 +27,11 @@ def describe_os_error(error: OSError) -> str:
 def exit_on_user_error() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise  # as after `| head`, which Typer ends quietly
+    except MemoryError:
+        say("error: Out of memory. Close other programs, or split the project.")
+        raise SystemExit(2) from None
     except (UserError, OSError) as error:
         message = describe_os_error(error) if isinstance(error, OSError) else str(error)
         say("error: " + " ".join(message.splitlines()))

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,22 @@ PARTIAL_SUFFIX = ".partial"
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """A reader sees the old file or the whole new one, whenever the writer dies."""
+    """A reader sees the old file or the whole new one, whenever the writer dies. Links and permissions stay."""
+    content = content.encode() if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which a rename would replace
+        path.write_bytes(content)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            with suppress(OSError):  # it is new, or its file system has no permissions
+                shutil.copymode(target, partial)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
