@@ -9,11 +9,12 @@ from tracedata.errors import UserError
 
 MAX_FILE_BYTES = 512 * 2**20
 
-# Unicode and the Windows code pages of five scripts. With rarer look-alikes on the list,
+# Unicode and the common Windows code pages. With rarer look-alikes on the list,
 # a Western file with one "°" or "è" is often taken for one of them.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "cp932", "cp949", "cp950", "gb18030"),
 )
 
 

@@ -38,6 +38,20 @@ def test_a_file_as_people_save_it_gives_the_clean_result(write_project, saved):
     assert (sources.ids, sources.texts) == (("S1", "007"), TEXTS)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "written"),
+    [
+        ("cp1250", "System musi zatrzymać pompę w ciągu dwóch sekund od wykrycia błędu."),
+        ("cp1252", "Le système doit arrêter la pompe après une défaillance."),
+        ("cp1253", "Σταματά την αντλία εντός δύο δευτερολέπτων."),
+        ("cp950", "系統應在偵測到故障後兩秒內停止幫浦。"),
+    ],
+)
+def test_a_windows_code_page_is_read_rightly(write_project, encoding, written):
+    folder = write_project(sources=f"id,text\nS1,{written}\n".encode(encoding), links=None)
+    assert load_project(str(folder)).sources.texts == (written,)
+
+
 words = st.text(st.sampled_from('ab ,;|\t"\n=é字'), min_size=1).map(str.strip).filter(bool)
 
 

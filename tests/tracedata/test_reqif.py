@@ -48,6 +48,29 @@ def test_a_chapter_name_is_a_title_where_headings_have_their_own_type(read, reqi
     assert read("a.reqif", "b.csv", files=files)[0][0] == {"S1": "Stop on demand"}
 
 
+def test_an_object_is_in_every_specification_that_lists_it(read, reqif_text):
+    common = requirement("c", "S2", "Log.")
+    content = reqif_text(
+        {"Pump": [requirement("a", "S1", "Stop."), common], "Alarm": [requirement("b", "S3", "Ring.")]}
+    )
+    content = content.replace(">b</SPEC-OBJECT-REF>", ">c</SPEC-OBJECT-REF>")
+    files = {"a.reqif": content, "b.csv": "id,text,parent\nT1,Write.,S2\n"}
+    for selected, ids in (("Pump", ["S1", "S2"]), ("Alarm", ["S2"]), ("all", ["S1", "S2", "S3"])):
+        levels, links, _ = read("a.reqif", "b.csv", files=files, select=[selected, "all"])
+        assert (list(levels[0]), links) == (ids, {("S2", "T1")})
+
+
+def test_an_object_that_its_tool_has_deleted_is_skipped(read, reqif_text):
+    objects = [requirement("a", "S1", "Stop."), requirement("b", "S2", "Go.")]
+    for (*_, values), flag in zip(objects, ("false", "true"), strict=True):
+        values["ReqIF.ForeignDeleted"] = flag
+    levels, _, workspace = read(
+        "a.reqif", "b.csv", files={"a.reqif": reqif_text({"S": objects}), "b.csv": "id,text\nT1,Log."}
+    )
+    assert levels[0] == {"S1": "Stop."}
+    assert "'S2' is marked as deleted" in workspace.left_out[0]
+
+
 def test_doubts_stop_the_reading(read, reqif_text):
     files = {"b.csv": "id,text\nT1,Log.\n"}
     for objects, message in (

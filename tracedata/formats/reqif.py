@@ -1,6 +1,7 @@
 """ReqIF and ReqIFz: which attribute is what, and which objects are requirements."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from tracedata.errors import UserError
@@ -60,12 +61,14 @@ def _read_type(
             text = without_html(text, one.place)
         title = found.get("heading") or found.get("title", "")
         items.append(Item(found.get("id") or one.key, text, one.place, title, kind, keys=(one.key,), id_is_local=True))
+        if one.values.get(key_of.get("ReqIF.ForeignDeleted", "")) in ("true", "1"):
+            items[-1].skipped = "is marked as deleted"
 
     # In DOORS a chapter name makes a heading. In Polarion, which has a type for headings, it is a title.
     named = [item for item, one in zip(items, objects, strict=True) if one.values.get(roles.get("heading", ""))]
     if not has_heading_type and 2 * sum(bool(item.text) for item in named) <= sum(bool(item.text) for item in items):
         for item in named:
-            item.skipped = "" if item.text else "is a heading"
+            item.skipped = item.skipped or ("" if item.text else "is a heading")
     return items
 
 
@@ -96,25 +99,29 @@ def _roles(
 
 
 def _in_document_order(parts: Parts, items: list[Item]) -> list[Item]:
-    """With their specification and section. An object that no specification lists comes last."""
+    """With their specification and section. An object is in each specification that lists it, or else comes last."""
     by_key: dict[str, list[Item]] = {}
     for item in items:
         by_key.setdefault(item.keys[0], []).append(item)
-    ordered, names = [], dict[str, str]()
+    ordered, names, listed_in = [], dict[str, str](), dict[str, set[str]]()
     for specification in parts.specifications:
         titles = (text for key, text in specification.values.items() if parts.names.get(key) == "ReqIF.Name" and text)
         name = next(titles, specification.values.get("LONG-NAME", specification.key))
         name = names.setdefault(specification.key, f"{name} ({specification.key})" if name in names.values() else name)
         above: dict[int, str] = {}
         for key, depth in specification.entries:
-            for item in by_key.pop(key, ()):
+            if name in (earlier := listed_in.setdefault(key, set())):
+                continue
+            earlier.add(name)
+            for item in by_key.get(key, ()):
+                item = replace(item) if len(earlier) > 1 else item
                 is_heading = item.skipped == "is a heading"
                 above = {at: title for at, title in above.items() if at < depth + (not is_heading)}
                 item.part, item.section = name, " / ".join(above.values())
                 if is_heading:
                     above[depth] = item.title or item.text
                 ordered.append(item)
-    rest = [item for group in by_key.values() for item in group]
+    rest = [item for key, group in by_key.items() if key not in listed_in for item in group]
     if len(names) == 1 or not ordered:
         for item in rest:
             item.part = min(names.values(), default="")
