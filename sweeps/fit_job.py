@@ -1,22 +1,11 @@
-"""One training run of a sweep, in this process or in several under Accelerate.
+"""One training run of a sweep, and what it stores."""
 
-As a script, this is one of those several.
-"""
-
-import os
-import pickle
-import socket
-import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from sweeps.store import FitRecord, FitStore
-from tracedata.errors import UserError
 from tracedata.pairs import Pairs, Scores, among
 from tracerank.method import DivergedError, Method, Scorer, Snapshot, StagedMethod, Task
 
@@ -59,19 +48,6 @@ class FitJob:
                 self.store.write_record(key, FitRecord(None, time.monotonic() - clock, []))
                 clock = time.monotonic()
 
-    def launch(self, processes: int) -> None:
-        with tempfile.TemporaryDirectory() as private:
-            job = Path(private) / "job"
-            job.write_bytes(pickle.dumps(self))
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port = probe.getsockname()[1]
-            launcher = [sys.executable, "-P", "-m", "accelerate.commands.launch", "--multi_gpu", "--num_machines=1"]
-            options = [f"--num_processes={processes}", "--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
-            finished = subprocess.run([*launcher, *options, __file__, job], check=False)
-            for error in Path(private).glob("error-*"):
-                raise pickle.loads(error.read_bytes())
-            finished.check_returncode()
-
 
 def _scores(scorer: Scorer, pairs: Pairs) -> Scores:
     """One score for each of `pairs`, in their order. NaN marks a pair that the method left out."""
@@ -83,19 +59,3 @@ def _scores(scorer: Scorer, pairs: Pairs) -> Scores:
     by_pair = np.lexsort(pairs.T)
     scores[by_pair[among(pairs[by_pair], scored.pairs)]] = scored.scores[np.lexsort(scored.pairs.T)]
     return scores
-
-
-def _main(job: Path) -> None:
-    from train.hardware import leave_process_group
-
-    rank = os.environ["RANK"]
-    try:
-        pickle.loads(job.read_bytes()).run(writes=rank == "0")
-    except (MemoryError, OSError, UserError) as error:
-        job.with_name(f"error-{rank}").write_bytes(pickle.dumps(error))
-        raise
-    leave_process_group()
-
-
-if __name__ == "__main__":
-    _main(Path(sys.argv[1]))

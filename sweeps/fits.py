@@ -101,6 +101,8 @@ class Fits:
         say(f"fit {keys[max(keys)]}: {len(task.labels)} labels, {len(task.others)} other projects")
         job = FitJob(method, task, self.store, keys, to_score, keep_weights, start)
         if self.processes > 1 and isinstance(method, StagedMethod):
-            job.launch(self.processes)
+            from train.processes import run_in_processes
+
+            run_in_processes(job.run, self.processes)
         else:
             job.run()

@@ -60,7 +60,7 @@ def test_two_invocations_and_several_workers_share_one_folder(reference, command
     assert fits_made(tmp_path) == fits_made(alone)
 
 
-def test_a_fit_under_accelerate_matches_one_process(write_config, tracefit, command, loopback_only, tmp_path):
+def test_a_fit_under_accelerate_matches_one_process(write_config, tracefit, command, tmp_path):
     from train.tiny import find_encoder
 
     shutil.copytree(find_encoder("tiny-random").folder, model := tmp_path / "model")
@@ -69,7 +69,7 @@ def test_a_fit_under_accelerate_matches_one_process(write_config, tracefit, comm
     for processes in (1, 2):
         config = write_config(f"processes_per_fit = {processes}", '[[methods]]\nname = "half-frozen"')
         work = ["sweep", "work", config, "--model", model, "--unit", "0", "--output", tmp_path / "out"]
-        subprocess.run([*loopback_only, command, *work], check=True, timeout=200)
+        subprocess.run([command, *work], check=True, timeout=200)
         unit = json.loads((tmp_path / "out" / "sweep.json").read_text())["units"][0]["name"]
         losses.append(json.loads((tmp_path / "out" / "folds" / f"{unit}.json").read_text())["losses"][0])
     assert len(fits_made(tmp_path / "out")) == 2
