@@ -18,7 +18,8 @@ from sweeps.plan import Sweep
 from tracerank.metrics import measure
 from tracerank.ranker.blend import blended
 from tracerank.ranker.cut import expected_cut
-from tracerank.scored import ScoredPairs, read_scored_pairs
+from tracerank.scored import ScoredPairs
+from tracerank.scored_file import read_scored_pairs
 
 WEIGHTS = (0, 0.25, 0.5, 1)
 

@@ -4,10 +4,18 @@ import argparse
 import os
 import subprocess
 import sys
-import time
+import tempfile
 from collections.abc import Sequence
 
 TRACEFIT = [sys.executable, "-m", "tracefit"]
+# A child's peak memory starts from its parent's, so a small process stands between.
+_STOPWATCH = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as record:
+    print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss, file=record)
+"""
 
 
 def parser_for(description: str) -> argparse.ArgumentParser:
@@ -16,12 +24,13 @@ def parser_for(description: str) -> argparse.ArgumentParser:
 
 def timed(command: Sequence[object], may_fail: bool = False, **environment: str) -> tuple[float, float]:
     """Seconds and peak GB of a new process."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, env={**os.environ, **environment})
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, may_fail):
+    with tempfile.NamedTemporaryFile("r") as record:
+        wrapped = [sys.executable, "-S", "-c", _STOPWATCH, record.name, *map(str, command)]
+        subprocess.run(wrapped, stdout=subprocess.DEVNULL, env={**os.environ, **environment}, check=True)
+        status, seconds, kilobytes = map(float, record.read().split())
+    if status not in (0, may_fail):
         sys.exit(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
+    return seconds, kilobytes * 1024 / 1e9
 
 
 def made_up_requirements(count: int) -> list[str]:

@@ -14,7 +14,7 @@ from sentence_transformers import CrossEncoder
 
 from tracedata.lookup import load_project
 from tracerank.model_files import find_model
-from train.architectures import load_checkpoint
+from train.checkpoint_scoring import load_checkpoint
 from train.encoders import load_for_training, load_tokenizer
 
 

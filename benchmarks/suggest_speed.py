@@ -3,7 +3,8 @@
     python benchmarks/suggest_speed.py [PROJECT | SIZE]...
 
 A number stands for that many made-up requirements on each side. tracefit runs with no encodings cached,
-and again after one requirement is edited. The model's files are cached for both.
+again after one requirement is edited, and with `--method embedding`, which computes what the script does.
+The model's files are cached for both.
 """
 
 import sys
@@ -33,8 +34,9 @@ def compare(name: str, folder: Path) -> list[str]:
     cold = timed(ours, TRACEFIT_CACHE=str(folder))
     write_rows(files[0], ("id", "text"), enumerate([sides[0][0] + " It shall be logged.", *sides[0][1:]]))
     edited = timed(ours, TRACEFIT_CACHE=str(folder))
-    cells = [f"{seconds:.1f} s, {peak:.1f} GB" for seconds, peak in (script, cold, edited)]
-    return [name, *cells, *(f"{script[0] / seconds:.1f}×" for seconds, _ in (cold, edited))]
+    runs = [cold, edited, *([timed([*ours, "--method", "embedding"])] if len(sides[0]) <= 5000 else [])]
+    cells = [f"{seconds:.1f} s, {peak:.1f} GB, {script[0] / seconds:.1f}×" for seconds, peak in runs]
+    return [name, "{:.1f} s, {:.1f} GB".format(*script), *cells, "over its limit"][:5]
 
 
 def main() -> None:
@@ -44,7 +46,7 @@ def main() -> None:
     for name in parser.parse_args().projects:
         with tempfile.TemporaryDirectory() as folder:
             rows.append(compare(name, Path(folder)))
-    print_table(("project", "script", "nothing cached", "one edit", "ratio", "ratio, one edit"), rows)
+    print_table(("project", "script", "nothing cached", "after one edit", "`--method embedding`"), rows)
     print(f"--help: {min(timed([*TRACEFIT, '--help'])[0] for _ in range(3)):.2f} s")
 
 

@@ -20,7 +20,8 @@ from tracedata.errors import UserError, say
 from tracedata.pairs import Flags
 from tracedata.storage import write_json
 from tracerank.metrics import measure, oracle, precision_at_recalls
-from tracerank.scored import ScoredPairs, write_scored_pairs
+from tracerank.scored import ScoredPairs
+from tracerank.scored_file import write_scored_pairs
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

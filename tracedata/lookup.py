@@ -22,14 +22,29 @@ _STEMS = ("sources", "targets", "links")
 
 
 def load_project(name: str, complete: bool = False) -> Project:
-    """Two levels with their decisions. `PROJECT#LEVEL` picks that level and the one above from several."""
-    name, level = split_level(name)
-    workspace = open_workspace([name])
+    project = project_in(*open_project([name]))
+    return replace(project, complete=complete or project.complete)
+
+
+def project_in(workspace: Workspace, level: str | None) -> Project:
+    """Two levels with their decisions."""
     standing, *others = read_standings(workspace, level)
     if others:
+        name = workspace.name
         raise UserError(f"{name} has more than two levels. Name the lower of two, as in '{name}#{standing.tier.name}'.")
-    project = project_of(workspace, standing)
-    return replace(project, complete=complete or project.complete)
+    return project_of(workspace, standing)
+
+
+def open_project(
+    inputs: Sequence[str],
+    links: Sequence[Path] = (),
+    selectors: Sequence[str] = (),
+    fields: Fields | None = None,
+    in_memory: Mapping[Path, Table] | None = None,
+) -> tuple[Workspace, str | None]:
+    """The workspace, and the level that `PROJECT#LEVEL` picks."""
+    name, level = split_level(inputs[0]) if len(inputs) == 1 else (None, None)
+    return open_workspace([name] if name else inputs, links, selectors, fields, in_memory), level
 
 
 def split_level(name: str) -> tuple[str, str | None]:

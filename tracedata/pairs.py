@@ -22,7 +22,9 @@ def as_pairs(rows: ArrayLike) -> Pairs:
 
 def among(pairs: Pairs, others: Pairs) -> Flags:
     """For each of `pairs`, whether `others` holds it."""
-    return np.isin(pairs[:, 0] << 32 | pairs[:, 1], others[:, 0] << 32 | others[:, 1])
+    # Numbered without gaps, so that NumPy can use a table in place of sorting.
+    width = max(pairs[:, 1].max(initial=0), others[:, 1].max(initial=0)) + 1
+    return np.isin(pairs[:, 0] * width + pairs[:, 1], others[:, 0] * width + others[:, 1])
 
 
 def pairs_digest(pairs: Pairs) -> str:

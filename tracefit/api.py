@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from tracedata.tables import Table
+    from tracerank.rules import RuleKind
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -24,6 +25,8 @@ def suggest(
     model: Location | None = None,
     encoder: Location | None = None,
     weights: Location | None = None,
+    train_on: Sequence[Location] = (),
+    rule: RuleKind | None = None,
     cut: str | None = None,
     no_links: bool = False,
     all_pairs: bool = False,
@@ -31,6 +34,8 @@ def suggest(
     select: Sequence[str] = (),
     id_field: str | None = None,
     text_field: str | None = None,
+    title_field: str | None = None,
+    link_field: str | None = None,
 ) -> DataFrame:
     """What `tracefit suggest` writes, as a data frame. A mistake raises `UserError`.
 
@@ -40,7 +45,7 @@ def suggest(
 
     from tracedata.errors import UserError
     from tracedata.formats.document import Fields
-    from tracedata.lookup import open_workspace, split_level
+    from tracedata.lookup import load_project, open_project
     from tracefit.suggesting import Request, suggestions
     from tracerank.rules import read_goal
 
@@ -51,12 +56,12 @@ def suggest(
     }
     if targets is None and "sources" in frames:
         raise UserError("A data frame of sources needs targets too.")
-    project, level = split_level(paths["sources"]) if targets is None else (paths["sources"], None)
-    workspace = open_workspace(
-        [project] if targets is None else [project, paths["targets"]],
+    chosen = {"id": id_field, "text": text_field, "title": title_field, "links": link_field}
+    workspace, level = open_project(
+        [paths[name] for name in ("sources", "targets") if name in paths],
         [] if links is None else [Path(paths["links"])],
         select,
-        Fields(id=[id_field] if id_field else [], text=[text_field] if text_field else []),
+        Fields(**{role: [name] for role, name in chosen.items() if name}),
         {Path(paths[name]): _table(paths[name], frame) for name, frame in frames.items()},
     )
     request = Request(
@@ -64,6 +69,8 @@ def suggest(
         str(model) if model else None,
         str(encoder) if encoder else None,
         Path(weights) if weights else None,
+        train_on=[load_project(str(name)) for name in train_on],
+        rule=rule,
         goal=read_goal(cut) if cut else None,
         no_links=no_links,
         every_pair=all_pairs,

@@ -24,8 +24,18 @@ app = typer.Typer(
 )
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"tracefit {version('tracefit')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _print_any_text() -> None:
+def _start(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may lack a letter of an id
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -63,20 +73,21 @@ def suggest(
 ) -> None:
     """Rank the pairs that are not known yet, and mark the likely links."""
     with lasting_imports():
-        from tracedata.lookup import load_project, open_workspace, split_level
-        from tracefit.outputs import check_output, write_table
+        from tracedata.lookup import open_project, project_in
+        from tracefit.outputs import check_output, check_table_name, write_table
         from tracefit.suggesting import Request, suggestions
         from tracerank.rules import read_goal
 
     with exit_on_user_error():
         if links and no_links:
             raise UserError("--links and --no-links contradict each other. Leave one out.")
-        others, goal = [load_project(name) for name in train_on or ()], read_goal(cut) if cut else None
-        request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
-        name, level = split_level(inputs[0]) if inputs and len(inputs) == 1 else (None, None)
         fields = options.fields_of(id_field, text_field, title_field, link_field)
-        workspace = open_workspace([name] if name else inputs or [], links or (), select or (), fields)
-        check_output(output, workspace, *(options.open_project(name)[0] for name in train_on or ()))
+        workspace, level = open_project(inputs or [], links or (), select or (), fields)
+        opened = [open_project([name]) for name in train_on or ()]
+        check_output(output, workspace, *(other for other, _ in opened))
+        check_table_name(output)
+        others, goal = [project_in(*other) for other in opened], read_goal(cut) if cut else None
+        request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
         write_table(output, columns := suggestions(workspace, level, request))
         hint, links_found = "" if explain else " --explain says why.", sum(columns["predicted"])
         say(f"Wrote {len(columns['rank'])} pairs to {output}, {links_found} of them predicted links.{hint}")
@@ -94,13 +105,14 @@ def refit(
     encoder: options.Encoder = None,
 ) -> None:
     """Fit the ranker's weights, for use with --weights."""
-    from tracedata.lookup import load_project
+    from tracedata.lookup import open_project, project_in
     from tracefit import ranking
     from tracefit.outputs import check_output
 
     with exit_on_user_error():
-        check_output(output, *(options.open_project(name)[0] for name in projects))
-        ranking.refit([load_project(name) for name in projects], encoder, output)
+        opened = [open_project([name]) for name in projects]
+        check_output(output, *(workspace for workspace, _ in opened))
+        ranking.refit([project_in(*one) for one in opened], encoder, output)
 
 
 @app.command()

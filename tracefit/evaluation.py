@@ -8,7 +8,7 @@ from tracedata.errors import UserError, say
 from tracedata.pairs import among
 from tracedata.project import Project, report_left_out
 from tracerank.metrics import measure, measure_matrix
-from tracerank.scored import read_scored_pairs
+from tracerank.scored_file import read_scored_pairs
 
 
 def evaluate_file(project: Project, path: Path, listed_only: bool) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from tracedata.errors import UserError, exit_on_user_error, say
 from tracefit import options
-from tracefit.options import fields_of, open_project
+from tracefit.options import fields_of
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -60,7 +60,7 @@ def init(
 
 
 def review(
-    project: options.ProjectName = None,
+    project: options.ProjectName = "tracefit.toml",
     reviewer: options.Reviewer = None,
     to_workbook: Annotated[
         Path | None, Option("--export", metavar="FILE", help="Write the queue as a workbook.")
@@ -73,12 +73,13 @@ def review(
 ) -> None:
     """Accept and reject suggestions, on a local page or through a workbook."""
     from tracedata.decisions import default_reviewer
+    from tracedata.lookup import open_project
     from tracedata.project import report_left_out
     from tracefit.review import workbook
     from tracefit.review.desk import Desk
 
     with exit_on_user_error():
-        workspace, level = open_project(project)
+        workspace, level = open_project([project])
         desk = Desk(workspace, level, reviewer or default_reviewer(workspace.folder or Path()), encoder, weights)
         report_left_out([*workspace.left_out, *desk.log.torn])
         if answers:
@@ -92,7 +93,7 @@ def review(
 
 
 def check(
-    project: options.ProjectName = None,
+    project: options.ProjectName = "tracefit.toml",
     as_json: AsJson = False,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Known gaps; else the project's tracefit-baseline.json.")
@@ -100,12 +101,13 @@ def check(
     write_baseline: Annotated[bool, Option("--write-baseline", help="Take today's findings as known gaps.")] = False,
 ) -> None:
     """List gaps, dangling and suspect links, and disagreements. Exits with 1 if there are any."""
+    from tracedata.lookup import open_project
     from tracedata.project import report_left_out
     from tracedata.standing import read_standings
     from tracefit import findings
 
     with exit_on_user_error():
-        workspace, level = open_project(project)
+        workspace, level = open_project([project])
         standings = read_standings(workspace, level)
         report_left_out(workspace.left_out)
         usual = workspace.folder and workspace.folder / findings.BASELINE_FILE
@@ -120,29 +122,31 @@ def check(
 
 def report(
     output: options.Output,
-    project: options.ProjectName = None,
+    project: options.ProjectName = "tracefit.toml",
     implausible: Annotated[bool, Option("--implausible", help="Also list the links that the ranker doubts.")] = False,
     encoder: options.Encoder = None,
     weights: options.Weights = None,
 ) -> None:
     """Write the trace matrix for an auditor, as FILE.html and FILE.xlsx."""
+    from tracedata.lookup import open_project
     from tracefit.report.files import write_report
 
     with exit_on_user_error():
-        write_report(*open_project(project), output, (encoder, weights) if implausible else None)
+        write_report(*open_project([project]), output, (encoder, weights) if implausible else None)
 
 
 def export(
     output: options.Output,
-    project: options.ProjectName = None,
+    project: options.ProjectName = "tracefit.toml",
     with_imported: Annotated[bool, Option("--with-imported", help="In a table, also list imported links.")] = False,
 ) -> None:
     """Write the accepted links as CSV or Excel, or into a copy of your ReqIF file."""
+    from tracedata.lookup import open_project
     from tracedata.standing import read_standings
     from tracefit import exporting
     from tracefit.outputs import check_output
 
     with exit_on_user_error():
-        workspace, level = open_project(project)
+        workspace, level = open_project([project])
         check_output(output, workspace)
         exporting.export(read_standings(workspace, level), output, with_imported)

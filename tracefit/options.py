@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from tracedata.formats.document import Fields
-    from tracedata.workspace import Workspace
 
 Inputs = Annotated[
     list[str] | None,
@@ -16,9 +15,7 @@ Inputs = Annotated[
         help="A project, a file with all levels, or a file for each level from the top; else tracefit.toml.",
     ),
 ]
-ProjectName = Annotated[
-    str | None, Argument(metavar="[PROJECT]", help="A tracefit.toml or its folder; else the one that is here.")
-]
+ProjectName = Annotated[str, Argument(metavar="[PROJECT]", help="A tracefit.toml or its folder.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE")]
 Links = Annotated[list[Path] | None, Option(metavar="FILE", help="Known links: a table, a matrix or an export.")]
 Select = Annotated[
@@ -40,12 +37,3 @@ def fields_of(
     from tracedata.formats.document import Fields
 
     return Fields(id=id_ or [], text=text or [], title=title or [], links=links or [])
-
-
-def open_project(name: str | None) -> tuple["Workspace", str | None]:
-    """The workspace, and the level after a `#`."""
-    from tracedata.layout import LAYOUT_FILE
-    from tracedata.lookup import open_workspace, split_level
-
-    name, level = split_level(name or LAYOUT_FILE)
-    return open_workspace([name]), level

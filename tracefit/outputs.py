@@ -15,6 +15,7 @@ from tracedata.workspace import Workspace
 
 _MOST_ROWS, _MOST_LETTERS = 1_048_575, 32_000  # Excel's limits
 _RESULTS = (".csv", ".xlsx", ".html", ".json", ".reqif", ".reqifz")
+_OTHER_FORMATS = (".html", ".json", ".jsonl", ".reqif", ".reqifz", ".xml", ".xls", ".xlsm", ".ods", ".docx", ".pdf")
 _MAKER = "tracefit"
 
 
@@ -44,6 +45,12 @@ def check_output(output: Path, *workspaces: Workspace) -> None:
             or (output.exists() and path.exists() and output.samefile(path))
         ):
             raise UserError(f"{output} is one of the input files. Choose another name.")
+
+
+def check_table_name(path: Path) -> None:
+    """CSV under another format's ending would fail only in the next program."""
+    if path.suffix.casefold() in _OTHER_FORMATS:
+        raise UserError(f"{path}: name a .csv or .xlsx file.")
 
 
 def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:

@@ -15,6 +15,8 @@ from tracerank.ranker.refit import fit_weights
 from tracerank.ranker.weights import SHIPPED, fingerprint
 
 RANKER = "ranker"
+# Each benchmark has a pair far above this, and most mixes of two have none. A small excerpt may have none either.
+_ALIKE, _ENOUGH_PAIRS = 0.5, 100
 
 
 def default_ranker(encoder: str | None = None, weights: Path | None = None) -> Ranker:
@@ -34,6 +36,8 @@ def rank(method: Ranker, project: Project, others: Sequence[Project] = ()) -> Ra
         say(f"{method.encoder.name} cannot read these texts, so only their words count. Give a multilingual --encoder.")
     elif not (counts[:split].sum(axis=0) * counts[split:].sum(axis=0)).any():
         say("The two levels share no word, so only the encoder ranks them. For two languages, give a multilingual one.")
+    elif ranking.evidence.best_cosine < _ALIKE and len(ranking.candidates) >= _ENOUGH_PAIRS:
+        say("No two texts are much alike, so these suggestions may all be wrong. Check that the files belong together.")
     return ranking
 
 

@@ -22,7 +22,8 @@ from tracerank.ranker.method import Ranker
 from tracerank.ranker.reasons import Reason, Reasons
 from tracerank.ranker.weights import SHIPPED
 from tracerank.rules import Cut, Goal, RuleKind
-from tracerank.scored import ScoredPairs, scored_columns
+from tracerank.scored import ScoredPairs
+from tracerank.scored_file import scored_columns
 
 RUNNERS_UP = 3
 MOST_PAIRS = 25_000_000  # that are ever held at once
@@ -44,6 +45,8 @@ class Request:
     explain: bool = False
 
     def __post_init__(self) -> None:
+        if self.rule not in (None, *Cut.kinds):
+            raise UserError(f"'{self.rule}' is not a rule. Choose from {', '.join(Cut.kinds)}.")
         if self.model and self.method not in (None, RANKER):
             raise UserError("--model goes alone or with --method ranker. Give another method its model with --encoder.")
         if self.model and (self.rule or (not self.method and (self.train_on or self.goal))):
@@ -97,16 +100,22 @@ def _fit(project: Project, request: Request, checkpoint: Fitted | None) -> Fitte
         raise UserError(f"{name} uses no encoder. Leave --encoder out, or choose a --method that does.")
     task = Task(project.texts, project.known, tuple(map(Task.of, request.train_on)), complete=False)
     method.check(task)
-    ranking = rank(method, project, request.train_on) if isinstance(method, Ranker) else None
-    if cut := method.cut_to_fit(request.rule, request.goal):
+    cut = method.cut_to_fit(request.rule, request.goal)
+    if isinstance(method, Ranker):
+        ranking = rank(method, project, request.train_on)
+        if not cut:
+            return method.decide(ranking, task, _open_probabilities(project, ranking, checkpoint))
+    if cut:
         return _with_fitted_rule(name, method, task, cut, is_requested=bool(request.rule or request.goal))
-    if not (ranking and isinstance(method, Ranker)):
-        _say_if_presumed(method, task)
-        return method.fit(task)
+    _say_if_presumed(method, task)
+    return method.fit(task)
+
+
+def _open_probabilities(project: Project, ranking: Ranking, checkpoint: Fitted | None) -> Scores:
     probabilities = ranking.probabilities(project.known) * _is_open(project, ranking.candidates.pairs)
     if checkpoint and (rows := _shortlist(project, ranking, probabilities)).any():
         probabilities[rows] = blended(probabilities[rows], checkpoint.score(ranking.candidates.pairs[rows]).scores)
-    return method.decide(ranking, task, probabilities)
+    return probabilities
 
 
 def _with_fitted_rule(name: str, method: Method, task: Task, cut: Cut, is_requested: bool) -> Fitted:
@@ -137,9 +146,11 @@ def _say_if_presumed(method: Method, task: Task) -> None:
 
 
 def _load_checkpoint(project: Project, model: str) -> Fitted:
-    files = find_model(model)
+    if (files := find_model(model)).hub_name:
+        say(f"Using {files.hub_name} at commit {files.version[:8]}. `hf download {files.hub_name}` gets a newer one.")
     with lasting_imports():
-        from train.architectures import load_checkpoint
+        from train.checkpoint_scoring import load_checkpoint
+
     return load_checkpoint(files, project.texts)
 
 
@@ -148,7 +159,7 @@ def _shortlist(project: Project, ranking: Ranking, probabilities: Scores) -> Fla
     rows = _is_open(project, ranking.candidates.pairs)
     if _size(project) > _CHECKPOINT_READS_ALL:
         pairs, scores = ranking.candidates.pairs[rows], probabilities[rows]
-        forward, backward = (ScoredPairs(ends, scores).ranks() for ends in (pairs, pairs[:, ::-1]))
+        forward, backward = (ScoredPairs(ends, scores).ranks for ends in (pairs, pairs[:, ::-1]))
         rows[rows] = (forward <= _FOR_A_SOURCE) | (backward <= _FOR_A_TARGET)
         say(f"The checkpoint scores only the ranker's best {rows.sum():,} candidates, of {_size(project):,} pairs.")
     return rows

@@ -21,9 +21,10 @@ _WEIGHT_LEVELS = 63  # with all 8 bits, sums overflow on processors without VNNI
 
 
 class BertGraph:
-    """Multiplies in 8 bits. It reads one text at a time, so a vector does not depend on the other texts."""
+    """It reads one text at a time, so a vector does not depend on the other texts."""
 
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, in_8_bits: bool) -> None:
+        self._in_8_bits = in_8_bits
         try:
             self.tokenizer = Tokenizer.from_file(str(files.folder / "tokenizer.json"))
             self._build(files)
@@ -73,19 +74,21 @@ class BertGraph:
         return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
     def _linear(self, source: str, module: str) -> str:
-        weight = self._weight(f"{module}.weight")
+        weight, bias = self._weight(f"{module}.weight"), self._constant(self._weight(f"{module}.bias"))
+        if not self._in_8_bits:
+            product = self._node("MatMul", [source, self._constant(weight.T)], domain="")
+            return self._node("Add", [product, bias], domain="")
         scales = np.maximum(np.abs(weight).max(axis=1) / _WEIGHT_LEVELS, np.float32(1e-12))
         whole = np.rint(weight / scales[:, None]).astype(np.int8).T
-        bias = self._constant(self._weight(f"{module}.bias"))
         return self._node("DynamicQuantizeMatMul", [source, self._constant(whole), self._constant(scales), "", bias])
 
     def _normalised(self, source: str, residual: str, module: str) -> str:
         weights = [self._constant(self._weight(f"{module}.LayerNorm.{name}")) for name in ("weight", "bias")]
         return self._node("SkipLayerNormalization", [source, residual, *weights], epsilon=self._epsilon)
 
-    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+    def _node(self, operator: str, inputs: list[str], domain: str = _VENDOR, **attributes: Any) -> str:
         output = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [output], domain=_VENDOR, **attributes))
+        self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
     def _constant(self, values: NDArray[Any]) -> str:

@@ -3,13 +3,20 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import torch
 import transformers
 from safetensors import SafetensorError
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from tracedata.errors import UserError
-from tracerank.model_files import ModelFiles
+from tracerank.model_files import ModelFiles, allows_pickles
+
+
+def safe_options() -> dict[str, Any]:
+    """For every `from_pretrained` of a model."""
+    return {"dtype": torch.float32, "trust_remote_code": False, "use_safetensors": None if allows_pickles() else True}
 
 
 @contextmanager

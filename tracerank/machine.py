@@ -5,9 +5,13 @@ import platform
 import re
 import shutil
 import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
-import psutil
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 
 
 def cpu_name() -> str:
@@ -17,14 +21,20 @@ def cpu_name() -> str:
 
 
 def usable_cores() -> int:
-    """Physical cores, within what a scheduler has granted."""
-    physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    return min(physical, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else physical
+    """Physical cores, within what a scheduler or a container has granted."""
+    import joblib
+
+    return int(joblib.cpu_count(only_physical_cores=True))
 
 
-def granted_threads() -> int:
+def in_threads(work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
+    """`map` on as many threads as OMP_NUM_THREADS or the cores allow."""
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return (int(limit) if limit.isdecimal() else 0) or usable_cores()
+    pool = ThreadPoolExecutor((int(limit) if limit.isdecimal() else 0) or usable_cores())
+    try:
+        yield from pool.map(work, inputs)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def visible_gpus() -> list[str]:

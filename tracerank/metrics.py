@@ -31,19 +31,19 @@ def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_pe
     """Metrics over a matrix known only by its links and size. An undefined ratio is 0."""
     is_link = among(scored.pairs, links)
     found, proposed, pair_count = (int((is_link & predicted).sum()), int(predicted.sum()), pairs_per_source.sum())
-    sources = scored.pairs[:, 0]
-    links_per_source = np.bincount(links[:, 0], minlength=len(pairs_per_source))
-    by_source = _average_precisions(sources, scored.scores, is_link, links_per_source, pairs_per_source)
-    pooled = _average_precisions(
-        np.zeros_like(sources), scored.scores, is_link, np.array([len(links)]), np.array([pair_count])
-    )
+    links_per_source, rows = np.bincount(links[:, 0]), scored.rows_by_source()
+    by_source = [
+        _average_precision(scored.scores[own], is_link[own], links_per_source[source], pairs_per_source[source])
+        for source in np.flatnonzero(links_per_source).tolist()
+        for own in [rows.get(source, np.arange(0))]
+    ]
     return {
         "precision": _ratio(found, proposed),
         "recall": _ratio(found, len(links)),
         "f1": f_score(found, proposed, len(links), 1),
         "f2": f_score(found, proposed, len(links), 2),
-        "map": _ratio(by_source.sum(), len(by_source)),
-        "average_precision": float(pooled.sum()),
+        "map": _ratio(sum(by_source), len(by_source)),
+        "average_precision": _average_precision(scored.scores, is_link, len(links), pair_count),
         "true_positives": found,
         "false_positives": proposed - found,
         "false_negatives": len(links) - found,
@@ -51,24 +51,14 @@ def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_pe
     }
 
 
-def _average_precisions(
-    groups: Indices, scores: Scores, is_link: Flags, link_counts: Indices, pair_counts: Indices
-) -> Scores:
-    """Average precision of each group that has a link, all groups in one pass.
+def _average_precision(scores: Scores, is_link: Flags, link_count: int, pair_count: int) -> float:
+    """Tied pairs share the precision at the end of their tie, so row order cannot flatter a method.
 
-    Tied pairs share the precision at the end of their tie, so row order cannot flatter a method.
     Absent pairs are one last tie.
     """
-    order = np.lexsort((-scores, groups))
-    groups, scores, is_link = groups[order], scores[order], is_link[order]
-    ties = np.cumsum(np.r_[True, (np.diff(groups) != 0) | (np.diff(scores) != 0)])[: len(groups)]
-    start, end = np.searchsorted(groups, groups[is_link]), np.searchsorted(ties, ties[is_link], side="right")
-    links_before = np.r_[0, np.cumsum(is_link)]
-    precisions = (links_before[end] - links_before[start]) / (end - start)
-    listed = np.bincount(groups[is_link], weights=precisions, minlength=len(link_counts))
-    absent = link_counts - np.bincount(groups[is_link], minlength=len(link_counts))
-    linked = link_counts > 0
-    return np.asarray(listed[linked] / link_counts[linked] + absent[linked] / pair_counts[linked])
+    of_links = np.sort(scores[is_link])
+    found, read = (len(ranked) - np.searchsorted(ranked, of_links) for ranked in (of_links, np.sort(scores)))
+    return _ratio((found / read).sum(), link_count) + _ratio(link_count - len(of_links), pair_count)
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,9 @@ from tracedata.errors import UserError
 from tracedata.storage import cache_folder, digest, write_atomically
 
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "recipe.toml")
-_SENTENCE_MODULES = ("[1-9]_*/*.json", "[1-9]_*/model.safetensors")  # such as 1_Pooling/config.json
-_WEIGHTS_BY_PREFERENCE = ("model*.safetensors", "pytorch_model*.bin")
+_MODULE = "[1-9]_*/"  # a sentence encoder's, such as 1_Pooling
+_SAFE, _PICKLED = "model*.safetensors", "pytorch_model*.bin"
+_ALLOW_PICKLE = "TRACEFIT_ALLOW_PICKLE"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class ModelFiles:
         """The hub's commit, or a hash of the folder's model files."""
         if self.hub_name:
             return self.folder.name
-        patterns = (*_SMALL_FILES, *_SENTENCE_MODULES, *_WEIGHTS_BY_PREFERENCE)
+        patterns = _patterns(_SAFE, _PICKLED)
         paths = sorted({path for pattern in patterns for path in self.folder.glob(pattern)})
         return digest({path.relative_to(self.folder).as_posix(): _file_hash(path) for path in paths})
 
@@ -61,38 +63,72 @@ def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:
         files = ModelFiles(name, _snapshot(repository, revision or None, only_to_encode), repository)
     if not _holds_model(files.folder):
         raise UserError(f"{name} holds no config.json with weights. If it is an unfinished run, resume it first.")
+    for path in (path for place in ("", _MODULE) for path in files.folder.glob(place + _PICKLED)):
+        if not (allows_pickles() or any(path.parent.glob(_SAFE))):
+            raise _only_pickles(name)
     return files
 
 
+def allows_pickles() -> bool:
+    return os.environ.get(_ALLOW_PICKLE) == "1"
+
+
+def forget_fetched(repository: str) -> None:
+    """Make the next use of this name ask the hub for its latest commit."""
+    if folder := _cached(repository, None):
+        _fetched_mark(folder).unlink(missing_ok=True)
+
+
+def _only_pickles(name: str) -> UserError:
+    return UserError(
+        f"{name} has no safetensors weights, and pickled .bin weights can run code. "
+        f"Name a revision that has them, as NAME@REVISION; or if you trust it, set {_ALLOW_PICKLE}=1."
+    )
+
+
+def _patterns(*weights: str) -> list[str]:
+    return [*_SMALL_FILES, *weights, *(_MODULE + name for name in ("*.json", *weights))]
+
+
 def _holds_model(folder: Path) -> bool:
-    has_weights = any(any(folder.glob(pattern)) for pattern in _WEIGHTS_BY_PREFERENCE)
+    has_weights = any(any(folder.glob(pattern)) for pattern in (_SAFE, _PICKLED))
     return has_weights and (folder / "config.json").is_file()
+
+
+def _cached(repository: str, revision: str | None) -> Path | None:
+    import huggingface_hub as hub
+
+    config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) else None
 
 
 def _snapshot(repository: str, revision: str | None, only_to_encode: bool) -> Path:
     import huggingface_hub as hub
 
     try:
-        config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
-        if isinstance(config, str) and _holds_model(folder := Path(config).parent):
+        if (folder := _cached(repository, revision)) and _holds_model(folder):
             # Another library may have cached the weights without the pooling or the recipe.
             has_pooling = all((folder / name).is_file() for name in ("modules.json", "1_Pooling/config.json"))
-            is_whole = (_fetched_mark(folder).exists() or (only_to_encode and has_pooling)) and _has_tokenizer(folder)
+            is_foreign = only_to_encode and has_pooling and not (folder / "recipe.toml").exists()
+            is_whole = (_fetched_mark(folder).exists() or is_foreign) and _has_tokenizer(folder)
             if is_whole or not _hub_answers(repository):
                 return folder
-        for weights in _WEIGHTS_BY_PREFERENCE:
-            wanted = [*_SMALL_FILES, *_SENTENCE_MODULES, weights]
+        for weights in (_SAFE, _PICKLED) if allows_pickles() else (_SAFE,):
+            wanted = _patterns(weights)
             folder = Path(
                 hub.snapshot_download(repository, revision=revision, allow_patterns=wanted, ignore_patterns="[!1-9]*/*")
             )
             if _holds_model(folder):
-                write_atomically(_fetched_mark(folder), "")
                 break
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the client raises its HTTP library's errors, which differ by version
         raise UserError(
             f"Cannot get the model '{repository}' ({type(error).__name__}). Check the name, the network "
             "and, for a private model, `hf auth login`; or give a folder that exists."
         ) from None
+    assert folder
+    if not _holds_model(folder) and (folder / "config.json").is_file() and not allows_pickles():
+        raise _only_pickles(repository)
+    write_atomically(_fetched_mark(folder), "")
     return folder
 
 
@@ -105,7 +141,7 @@ def _hub_answers(repository: str) -> bool:
 
     try:
         hub.model_info(repository, timeout=10)
-    except Exception:  # the client raises its HTTP library's errors, which differ by version
+    except Exception:
         return False
     return True
 

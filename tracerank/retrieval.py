@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tracedata.pairs import Labels
 from tracedata.settings import Settings
-from tracedata.startup import lasting_imports
+from tracerank.encoding import exact_vectors
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.model_files import find_model
 from tracerank.rules import BEST_FEW, Cut
@@ -85,9 +85,8 @@ def embedding(setup: Setup) -> Retrieval:
     files = find_model(setup.model or DEFAULT_ENCODER, only_to_encode=True)
     files.check_sentence_encoder()
 
-    def vectors(task: Task) -> Vectors:
-        with lasting_imports():
-            from tracerank.sentence_encoder import pretrained_vectors
-        return pretrained_vectors(files, setup.max_length, task.texts)
-
-    return Retrieval(["embedding", files.version, setup.max_length], vectors, encoder=files.name)
+    return Retrieval(
+        ["embedding", files.version, setup.max_length],
+        lambda task: exact_vectors(files, setup.max_length, task.texts),
+        encoder=files.name,
+    )

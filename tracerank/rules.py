@@ -96,7 +96,7 @@ def _standing(kind: RuleKind, scored: ScoredPairs) -> Scores:
     if kind == "threshold":
         return scored.scores
     if kind == "top-n":
-        return -scored.ranks().astype(float)
+        return -scored.ranks.astype(float)
     sources = scored.pairs[:, 0]
     best = np.zeros(sources.max(initial=0) + 1)
     np.maximum.at(best, sources, scored.scores)

@@ -1,17 +1,12 @@
 """A vector for each text, through Sentence Transformers."""
 
-from functools import lru_cache
-
-import numpy as np
-import torch
 from sentence_transformers import SentenceTransformer
 from transformers import PreTrainedModel
 
 from tracedata.errors import UserError
 from tracedata.pairs import Texts
 from tracerank.cpu_layers import use_cpu_layers
-from tracerank.loading import check_length, check_tokenizer, loading, longest_input
-from tracerank.method import DivergedError
+from tracerank.loading import check_length, check_tokenizer, loading, longest_input, safe_options
 from tracerank.model_files import ModelFiles
 from tracerank.vectors import Vectors
 
@@ -22,7 +17,7 @@ def load_encoder(files: ModelFiles, max_length: int | None, device: str | None =
     with loading(files):
         # Without local_files_only, the library asks the hub about the folder's path, for its model card.
         encoder = SentenceTransformer(
-            str(files.folder), device=device, local_files_only=True, model_kwargs={"dtype": torch.float32}
+            str(files.folder), device=device, local_files_only=True, model_kwargs=safe_options()
         )
     check_tokenizer(files, encoder.tokenizer)
     model = transformer_of(encoder)
@@ -39,13 +34,4 @@ def transformer_of(encoder: SentenceTransformer) -> PreTrainedModel:
 
 
 def encode(encoder: SentenceTransformer, texts: Texts) -> Vectors:
-    distinct, rows = np.unique(np.array(texts.sources + texts.targets, dtype=object), return_inverse=True)
-    vectors = np.asarray(encoder.encode(distinct.tolist(), normalize_embeddings=True, show_progress_bar=False))
-    if not np.isfinite(vectors).all():
-        raise DivergedError("The encoder's vectors are not numbers. Train it at a lower learning rate.")
-    return Vectors.split(vectors[rows], len(texts.sources))
-
-
-@lru_cache(maxsize=16)
-def pretrained_vectors(files: ModelFiles, max_length: int | None, texts: Texts) -> Vectors:
-    return encode(load_encoder(files, max_length), texts)
+    return Vectors.of(texts, lambda distinct: encoder.encode(distinct, show_progress_bar=False))

@@ -1,11 +1,13 @@
 """A vector for each text, and their products for pairs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tracedata.pairs import Pairs, Scores
+from tracedata.pairs import Pairs, Scores, Texts
+from tracerank.method import DivergedError
 from tracerank.scored import ScoredPairs
 
 _CELLS_AT_ONCE = 2**22
@@ -24,6 +26,13 @@ class Vectors:
     def split(rows: Any, source_count: int) -> "Vectors":
         return Vectors(rows[:source_count], rows[source_count:])
 
+    @staticmethod
+    def of(texts: Texts, encode: Callable[[list[str]], Any]) -> "Vectors":
+        """An encoder's, at unit length. A text that repeats is encoded once."""
+        distinct, rows = np.unique(np.array(texts.sources + texts.targets, dtype=object), return_inverse=True)
+        check_finite(vectors := np.asarray(encode(distinct.tolist())))
+        return Vectors.split(unit_rows(vectors)[rows], len(texts.sources))
+
     def matrix(self, rows: slice = slice(None)) -> Scores:
         products = self.sources[rows] @ self.targets.T
         return np.asarray(products if isinstance(products, np.ndarray) else products.toarray(), dtype=float)
@@ -41,6 +50,11 @@ class Vectors:
         for start, rows in zip(range(0, height, step), blocks, strict=True):
             scores[rows] = self.matrix(slice(start, start + step))[pairs[rows, 0] - start, pairs[rows, 1]]
         return ScoredPairs(pairs, scores)
+
+
+def check_finite(vectors: Any) -> None:
+    if not np.isfinite(vectors).all():
+        raise DivergedError("The encoder's vectors are not numbers. Train it at a lower learning rate.")
 
 
 def unit_rows(rows: Any) -> Any:

@@ -1,1 +1,1 @@
-"""Fine-tuning of pair classifiers."""
+"""Fine-tuning of pair classifiers and sentence encoders."""

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from tracedata.errors import UserError
-from tracerank.loading import check_tokenizer, loading
+from tracerank.loading import check_tokenizer, loading, safe_options
 from tracerank.model_files import ModelFiles
 from train.freezing import stage_parameters
 from train.recipe import Stage
@@ -56,6 +56,6 @@ def restore_trained_weights(model: PreTrainedModel, stored: bytes) -> None:
 def _load(files: ModelFiles, **options: Any) -> tuple[PreTrainedModel, list[str]]:
     with loading(files):
         model, report = AutoModelForSequenceClassification.from_pretrained(
-            files.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **options
+            files.folder, output_loading_info=True, **safe_options(), **options
         )
     return model, sorted({*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])})

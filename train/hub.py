@@ -16,6 +16,7 @@ from jinja2 import Template
 
 from tracedata.errors import UserError, say
 from tracedata.storage import write_atomically
+from tracerank.model_files import forget_fetched
 from tracerank.rules import LIKELIER_CLASS
 from train.recipe import RECIPE_FILE, load_recipe
 from train.run_folder import METRICS_FILE, RULE_FILE, RUN_FILE, read_rule, read_run
@@ -61,6 +62,8 @@ def push(folder: Path, repository: str, public: bool = False) -> str:
         is_private = _refuse_exposure(api, address.repo_id, public)
         _stage_upload(folder, Path(temporary), address.repo_id)
         api.upload_folder(repo_id=address.repo_id, folder_path=temporary, commit_message="Upload with tracefit")
+    for name in {repository, address.repo_id}:
+        forget_fetched(name)
     say(f"Pushed to {address.repo_id}, which is {'private' if is_private else 'public'}.")
     return str(address)
 

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, DataCollatorForLanguag
 from tracedata.errors import UserError
 from tracedata.pairs import Texts
 from tracerank.cpu_layers import use_cpu_layers
-from tracerank.loading import check_length, loading
+from tracerank.loading import check_length, loading, safe_options
 from tracerank.model_files import ModelFiles
 from train.encoders import load_tokenizer
 from train.hardware import find_hardware, leave_process_group
@@ -33,8 +33,7 @@ def adapt(files: ModelFiles, texts: Texts, settings: Adaptation, output: Path) -
     torch.manual_seed(settings.seed)  # for a prediction head that the model lacks
     with loading(files):
         encoder, model = (
-            kind.from_pretrained(files.folder, dtype=torch.float32, trust_remote_code=False)
-            for kind in (AutoModel, AutoModelForMaskedLM)
+            kind.from_pretrained(files.folder, **safe_options()) for kind in (AutoModel, AutoModelForMaskedLM)
         )
         encoded = tokenizer(sorted({*texts.sources, *texts.targets}), truncation=True, max_length=settings.max_length)
         collator = DataCollatorForLanguageModeling(tokenizer)

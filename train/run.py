@@ -15,7 +15,8 @@ from tracedata.storage import write_atomically, write_json
 from tracedata.tables import write_rows
 from tracerank.metrics import measure
 from tracerank.rules import Rule, Validation
-from tracerank.scored import ScoredPairs, write_scored_pairs
+from tracerank.scored import ScoredPairs
+from tracerank.scored_file import write_scored_pairs
 from train.architectures import start_fitting
 from train.checkpoints import TimedCheckpoints, latest_checkpoint, remove_checkpoints
 from train.hardware import leave_process_group, out_of_memory_as_memory_error

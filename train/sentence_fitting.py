@@ -10,13 +10,12 @@ from sentence_transformers.sentence_transformer.losses import CosineSimilarityLo
 
 from tracedata.examples import pair_examples
 from tracedata.pairs import Pairs, Texts
-from tracerank.clusters import cluster_scorer
-from tracerank.method import Scorer, Task
+from tracerank.method import Task
 from tracerank.model_files import ModelFiles
 from tracerank.rules import Cut, Rule
 from tracerank.scored import ScoredPairs
 from tracerank.sentence_encoder import encode, load_encoder, transformer_of
-from tracerank.vectors import Vectors
+from train.checkpoint_scoring import vector_scorer
 from train.fitting import Fitting
 from train.freezing import freeze
 from train.hardware import find_hardware
@@ -75,8 +74,4 @@ class SentenceFitting(Fitting):
         )
 
     def _score(self, texts: Texts, pairs: Pairs) -> ScoredPairs:
-        return scorer_of(self._recipe, encode(self.encoder, texts))(pairs)
-
-
-def scorer_of(recipe: Recipe, vectors: Vectors) -> Scorer:
-    return cluster_scorer(vectors, recipe.clusters) if recipe.architecture == "clusters" else vectors.score
+        return vector_scorer(self._recipe, encode(self.encoder, texts))(pairs)

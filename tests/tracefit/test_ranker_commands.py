@@ -56,6 +56,31 @@ def test_python_gives_what_the_command_writes(suggest, example, tiny_encoder):
         api.suggest(frames[0], frames[1][["text"]])
 
 
+def test_python_takes_the_commands_other_options(suggest, example, tiny_encoder, write_project):
+    other = write_project()
+    options = {"method": "embedding", "rule": "top-n", "train_on": [other], "link_field": "none"}
+    written, _ = suggest(
+        example, "--method", "embedding", "--rule", "top-n", "--train-on", other, "--link-field", "none"
+    )
+    pd.testing.assert_frame_equal(api.suggest(example, encoder=tiny_encoder, **options), written)
+    with pytest.raises(api.UserError, match="'best' is not a rule"):
+        api.suggest(example, rule="best")
+
+
+@pytest.mark.downloads
+def test_files_that_do_not_belong_together_are_pointed_out(tracefit, example, tmp_path):
+    assert "much alike" not in tracefit("suggest", example, "-o", tmp_path / "out.csv").stderr
+    foods = ("bread", "soup", "rice", "cake", "fish")
+    (other := tmp_path / "menu.csv").write_text(
+        "id,text\n" + "".join(f"{food},Cook the {food} in time.\n" for food in foods)
+    )
+    assert "much alike" in tracefit("suggest", example / "sources.csv", other, "-o", tmp_path / "out.csv").stderr
+
+
+def test_csv_is_not_written_under_another_formats_name(refused, tmp_path):
+    assert "name a .csv or .xlsx" in refused("suggest", "example", "-o", tmp_path / "out.json")
+
+
 def test_refitted_weights_are_used_and_own_up_to_their_projects(
     tracefit, refused, suggest, example, tiny_encoder, tmp_path
 ):

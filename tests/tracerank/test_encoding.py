@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from tracedata.lookup import load_project
-from tracerank import encoding, encoding_cache
-from tracerank.encoding import encode_texts
+from tracedata.pairs import Texts
+from tracerank import encoding, encoding_cache, runtimes
+from tracerank.encoding import encode_texts, exact_vectors
 from tracerank.model_files import find_model
 from tracerank.retrieval import DEFAULT_ENCODER
 from tracerank.vectors import unit_rows
@@ -22,17 +23,30 @@ def cache(tiny_encoder, tmp_path, monkeypatch):
 def test_both_runtimes_give_sentence_transformers_vectors(monkeypatch, on_torch, least):
     from sentence_transformers import SentenceTransformer
 
-    monkeypatch.setattr(encoding, "_TEXTS_WORTH_A_GPU", 0)
-    monkeypatch.setattr(encoding, "_has_gpu", lambda: on_torch)
+    monkeypatch.setattr(runtimes, "_TEXTS_WORTH_A_GPU", 0)
+    monkeypatch.setattr(runtimes, "_has_gpu", lambda: on_torch)
     files = find_model(DEFAULT_ENCODER)
     expected = SentenceTransformer(str(files.folder), local_files_only=True).encode(list(TEXTS))
     found = unit_rows(np.array([one.vector for one in encode_texts(files, TEXTS)]))
     assert (found * expected).sum(axis=1).min() > least
 
 
+@pytest.mark.downloads
+@pytest.mark.parametrize("max_length", [None, 16, 300])
+def test_exact_vectors_are_sentence_transformers_own(max_length):
+    from sentence_transformers import SentenceTransformer
+
+    files, texts = find_model(DEFAULT_ENCODER), Texts(TEXTS[:3], (" ".join(TEXTS), " Größe 温度 ", TEXTS[0]))
+    stock = SentenceTransformer(str(files.folder), local_files_only=True)
+    stock.max_seq_length = max_length or stock.max_seq_length
+    found = exact_vectors(files, max_length, texts)
+    expected = stock.encode(list(texts.sources + texts.targets))
+    np.testing.assert_allclose(np.concatenate([found.sources, found.targets]), expected, atol=1e-6)
+
+
 def test_only_new_texts_are_encoded_and_to_the_same_values(tiny_encoder, cache, monkeypatch):
-    files, start, counts = find_model(tiny_encoder), encoding._start, []
-    monkeypatch.setattr(encoding, "_start", lambda files, count: counts.append(count) or start(files, count))
+    files, start, counts = find_model(tiny_encoder), runtimes.start_graph, []
+    monkeypatch.setattr(encoding, "start_graph", lambda files, n, **how: counts.append(n) or start(files, n, **how))
     fresh = encode_texts(files, TEXTS)
     again = encode_texts(files, ("Edited.", *TEXTS[1:]))
     for path in cache.iterdir():

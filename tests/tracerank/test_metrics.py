@@ -50,7 +50,7 @@ def test_the_curve_is_scikit_learns_interpolated(case):
 @given(cases())
 def test_ranks_count_from_one_within_each_source(case):
     truth, scores, *_ = case
-    ranks = ScoredPairs(truth.pairs, scores).ranks()
+    ranks = ScoredPairs(truth.pairs, scores).ranks
     for row in (truth.pairs[:, 0] == source for source in set(truth.pairs[:, 0])):
         assert sorted(ranks[row]) == list(range(1, row.sum() + 1))
         assert scores[row][np.argsort(ranks[row])].tolist() == sorted(scores[row], reverse=True)

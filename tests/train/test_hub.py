@@ -14,8 +14,6 @@ import pytest
 
 from train.tiny import find_encoder
 
-COMMIT = "c" * 40
-
 
 class Hub(BaseHTTPRequestHandler):
     def log_message(self, *_):
@@ -54,6 +52,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def handle_repository(self, name, repo, action, body, address):
         files = repo["files"]
+        commit = hashlib.sha1(b"".join(files.values())).hexdigest()
         if action.startswith("preupload/"):
             modes = {
                 file["path"]: "lfs" if "safetensors" in file["path"] else "regular"
@@ -77,12 +76,12 @@ class Hub(BaseHTTPRequestHandler):
                 files[item["path"]] = (
                     self.server.blobs[item["oid"]] if "oid" in item else base64.b64decode(item["content"])
                 )
-            return self.answer({"commitUrl": f"{address}/{name}/commit/{COMMIT}", "commitOid": COMMIT})
+            return self.answer({"commitUrl": f"{address}/{name}/commit/{commit}", "commitOid": commit})
         if action.startswith("resolve/"):
             content = files.get(action.split("/", 2)[2])
             if content is None:
-                return self.answer(status=404, X_Error_Code="EntryNotFound", X_Repo_Commit=COMMIT)
-            return self.answer(content, ETag=f'"{hashlib.sha1(content).hexdigest()}"', X_Repo_Commit=COMMIT)
+                return self.answer(status=404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
+            return self.answer(content, ETag=f'"{hashlib.sha1(content).hexdigest()}"', X_Repo_Commit=commit)
         if action.startswith("tree/"):
             return self.answer(
                 [
@@ -91,7 +90,7 @@ class Hub(BaseHTTPRequestHandler):
                 ]
             )
         return self.answer(
-            {"id": name, "sha": COMMIT, "private": repo["private"], "siblings": [{"rfilename": path} for path in files]}
+            {"id": name, "sha": commit, "private": repo["private"], "siblings": [{"rfilename": path} for path in files]}
         )
 
     do_GET = do_HEAD = do_POST = do_PUT = handle_any  # noqa: N815
@@ -164,6 +163,23 @@ def test_a_push_is_private_leaks_nothing_and_reloads_by_name(hub, secret_run, tr
     hub.run("suggest", "example", "--model", "team/links", "--all", "-o", tmp_path / "cached.csv")
     assert not hub.received
     assert len({(tmp_path / f"{name}.csv").read_text() for name in ("local", "fetched", "cached")}) == 1
+
+
+def test_a_second_push_replaces_what_this_machine_has_fetched(hub, secret_run, tracefit, tmp_path):
+    arguments, first = secret_run
+    tracefit(*arguments[:-1], second := tmp_path / "second", "--seed", 1)
+    for folder in (first, second):
+        hub.run("push", folder, "team/links")
+        hub.run("suggest", "example", "--model", "team/links", "-o", tmp_path / "fetched.csv")
+    tracefit("suggest", "example", "--model", second, "-o", tmp_path / "local.csv")
+    assert (tmp_path / "fetched.csv").read_text() == (tmp_path / "local.csv").read_text()
+
+
+def test_pickled_weights_are_not_even_fetched(hub, tmp_path):
+    hub.repos["team/old"] = {"private": False, "files": {"config.json": b"{}", "pytorch_model.bin": b"pickle"}}
+    refusal = hub.run("train", "--data", "example", "--model", "team/old", "--output", tmp_path / "out", expect=2)
+    assert "TRACEFIT_ALLOW_PICKLE=1" in refusal.stderr
+    assert not any(b".bin" in request for request in hub.received)
 
 
 def test_a_sentence_encoder_leaks_nothing_and_reloads_with_its_rule(hub, secret_run, tracefit, example, tmp_path):

@@ -58,7 +58,7 @@ def _rows(queue: Queue) -> Iterator[list[Any]]:
     scored = ScoredPairs(queue.ranking.candidates.pairs, queue.probabilities)[queue.is_open]
     wanted, links = expected_cut(scored.scores, _RECALL).links(scored), as_pairs(standing.links())
     for side, pairs in enumerate((scored.pairs, scored.pairs[:, ::-1])):
-        wanted |= (ScoredPairs(pairs, scored.scores).ranks() == 1) & ~np.isin(pairs[:, 0], links[:, side])
+        wanted |= (ScoredPairs(pairs, scored.scores).ranks == 1) & ~np.isin(pairs[:, 0], links[:, side])
     deferred = [pair for pair, state in sorted(standing.states.items()) if state == "deferred"]
     likely = scored[wanted].pairs[np.argsort(-scored[wanted].scores, kind="stable")]
     listed = np.concatenate([as_pairs([*queue.in_doubt, *deferred]), likely])

@@ -42,6 +42,7 @@ class Evidence:
     neighbours: tuple[Neighbours, Neighbours]
     without: frozenset[Part]
     terms: Terms
+    best_cosine: float  # the encoder's. All else is relative, and would be the same for unrelated files.
 
     @cached_property
     def features(self) -> Features:
@@ -110,7 +111,9 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
     )
     fused = _sum(views) / max(_spread(_sum(standardised(typical))), 1)
     views = {name: views.get(name, np.zeros(len(pairs))) for name in VIEWS}
-    return Evidence(Candidates(pairs, shape), views, fused, (sources, targets), without, terms)
+    return Evidence(
+        Candidates(pairs, shape), views, fused, (sources, targets), without, terms, float(np.max(raw.get("meaning", 1)))
+    )
 
 
 def _sum(views: Features) -> Scores:

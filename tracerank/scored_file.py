@@ -1,0 +1,103 @@
+"""Scored pairs with their ids, as columns and as a file."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tracedata.errors import UserError
+from tracedata.pairs import Flags, Pairs, as_pairs
+from tracedata.project import Project
+from tracedata.readers import read_tables
+from tracedata.tables import named_rows, read_flag, write_rows
+from tracedata.text import check_file
+from tracerank.scored import ScoredPairs
+
+COLUMNS = ("source_id", "target_id", "score", "rank", "predicted")
+_MOST_BYTES = 4 * 2**30  # room for all that `suggest --all` writes
+_BYTES_WORTH_ARROW = 2**20
+
+
+def scored_columns(
+    project: Project, scored: ScoredPairs, predicted: Flags, runners_up: int | None = None
+) -> tuple[Pairs, dict[str, list[Any]]]:
+    """Every pair, or the predicted ones and each source's best few others, by source and rank; and their COLUMNS."""
+    sources, ranks = scored.pairs[:, 0], scored.ranks
+    rows = np.arange(len(ranks))
+    if runners_up is not None:
+        last_rank = np.bincount(sources[predicted], minlength=len(project.sources)) + runners_up
+        rows = np.flatnonzero(predicted | (ranks <= last_rank[sources]))
+    rows = rows[np.argsort(sources[rows] << 32 | ranks[rows])]
+    columns = (
+        np.array(project.sources.ids, dtype=object)[sources[rows]],
+        np.array(project.targets.ids, dtype=object)[scored.pairs[rows, 1]],
+        scored.scores[rows],
+        ranks[rows],
+        predicted[rows].astype(int),
+    )
+    return scored.pairs[rows], {name: column.tolist() for name, column in zip(COLUMNS, columns, strict=True)}
+
+
+def write_scored_pairs(path: Path, project: Project, scored: ScoredPairs, predicted: Flags) -> None:
+    write_rows(path, COLUMNS, zip(*scored_columns(project, scored, predicted)[1].values(), strict=True))
+
+
+def read_scored_pairs(path: Path, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
+    check_file(path, _MOST_BYTES)
+    is_large = path.stat().st_size > _BYTES_WORTH_ARROW
+    return (is_large and _read_as_written(path, project)) or _read_row_by_row(path, project, left_out)
+
+
+def _read_as_written(path: Path, project: Project) -> tuple[ScoredPairs, Flags] | None:
+    """Millions of rows at once, if none of them needs a message."""
+    import pyarrow
+    from pyarrow import csv
+
+    ids = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
+    types = {"source_id": ids, "target_id": ids, "score": pyarrow.float64(), "predicted": pyarrow.bool_()}
+    try:
+        table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=types, null_values=[]))
+    except pyarrow.ArrowInvalid:
+        return None
+    if tuple(table.column_names[: len(COLUMNS)]) != COLUMNS or len(set(table.column_names)) < table.num_columns:
+        return None
+    sources, targets, scores, predicted = (table[name].combine_chunks() for name in types)
+    ends = [
+        np.array([level.positions.get(id_, -1) for id_ in column.dictionary.to_pylist()])[column.indices.to_numpy()]
+        for level, column in ((project.sources, sources), (project.targets, targets))
+    ]
+    scored = ScoredPairs(as_pairs(np.column_stack(ends)), scores.to_numpy())
+    are_distinct = np.diff(np.sort(scored.pairs @ [len(project.targets), 1])).all()
+    is_sound = len(table) and are_distinct and scored.pairs.min() >= 0 and np.isfinite(scored.scores).all()
+    return (scored, predicted.to_numpy(zero_copy_only=False)) if is_sound else None
+
+
+def _read_row_by_row(path: Path, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
+    rows: dict[tuple[int, int], tuple[float, bool]] = {}
+    sources, targets = project.sources.positions, project.targets.positions
+    for table in read_tables(path, left_out)[:1]:
+        for place, cells in named_rows(table, ("source_id", "target_id", "score", "predicted"), left_out):
+            source, target = cells["source_id"], cells["target_id"]
+            if source not in sources or target not in targets:
+                left_out.append(
+                    f"{place}: unknown " + (f"target '{target}'" if source in sources else f"source '{source}'")
+                )
+                continue
+            row = (_read_score(cells["score"], place), read_flag(cells["predicted"], "predicted", place))
+            if rows.setdefault((sources[source], targets[target]), row) != row:
+                raise UserError(f"{place}: an earlier row gives this pair another score. Keep one.")
+    if not rows:
+        raise UserError(f"{path} lists no pair of {project.name}. Check that the two belong together.")
+    scores, predicted = zip(*rows.values(), strict=True)
+    return ScoredPairs(as_pairs(list(rows)), np.array(scores)), np.array(predicted)
+
+
+def _read_score(text: str, place: str) -> float:
+    try:
+        score = float(text.replace(",", "."))
+    except ValueError:
+        score = math.nan
+    if not math.isfinite(score):
+        raise UserError(f"{place}: the score '{text}' is not a number. Correct it or delete the row.")
+    return score
