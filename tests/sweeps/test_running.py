@@ -60,7 +60,7 @@ def test_two_invocations_and_several_workers_share_one_folder(reference, command
     assert fits_made(tmp_path) == fits_made(alone)
 
 
-def test_a_fit_under_accelerate_matches_one_process(write_config, tracefit, command, tmp_path):
+def test_a_fit_on_two_processes_matches_one_process(write_config, tracefit, command, tmp_path):
     from train.tiny import find_encoder
 
     shutil.copytree(find_encoder("tiny-random").folder, model := tmp_path / "model")

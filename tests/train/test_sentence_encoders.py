@@ -49,7 +49,7 @@ def test_clusters_suggests_from_its_checkpoint_what_it_scored(tracefit, tmp_path
     tracefit("train", *RUN, "--recipe", "clusters", "--output", tmp_path / "run")
     tracefit("suggest", "example", "--no-links", "--all", "--model", tmp_path / "run", "-o", tmp_path / "all.csv")
     suggested = scores_in(tmp_path / "all.csv")
-    assert len({row["score"] for row in suggested.values()}) == 25 * 25
+    assert len({(source, row["score"]) for (source, _), row in suggested.items()}) == 25 * 25
     for pair, row in scores_in(tmp_path / "run" / "scores.csv").items():
         assert (suggested[pair]["score"], suggested[pair]["predicted"]) == (row["score"], row["predicted"])
 
