@@ -71,7 +71,7 @@ def suggest(
     title_field: options.TitleField = None,
     link_field: options.LinkField = None,
 ) -> None:
-    """Rank the pairs that are not known yet, and mark the likely links."""
+    """Rank the unknown pairs, and mark the likely links."""
     with lasting_imports():
         from tracedata.lookup import open_project, project_in
         from tracefit.outputs import check_output, check_table_name, write_table
@@ -125,7 +125,7 @@ def adapt(
     max_length: Annotated[int, Option(min=8, help="Tokens in a text.")] = 128,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
 ) -> None:
-    """Teach an encoder a project's wording, by masked-language-model training. It reads no links."""
+    """Teach an encoder a project's wording. This is masked-language-model training, and reads no links."""
     from tracedata.lookup import load_project
     from tracedata.project import report_left_out
     from train.tiny import find_encoder

@@ -15,18 +15,20 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def inspect(
-    files: Annotated[list[Path], Argument(metavar="FILE...")],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Exports, or a project; else tracefit.toml.")
+    ] = None,
     as_json: AsJson = False,
     id_field: options.IdField = None,
     text_field: options.TextField = None,
     title_field: options.TitleField = None,
     link_field: options.LinkField = None,
 ) -> None:
-    """Show what is understood of some files: fields, levels, links, and every skipped row."""
-    from tracefit.inspection import as_text, inspect_files
+    """Show the fields, levels, links and skipped rows of some files."""
+    from tracefit.inspection import as_text, files_of, inspect_files
 
     with exit_on_user_error():
-        found = inspect_files(files, fields_of(id_field, text_field, title_field, link_field))
+        found = inspect_files(*files_of(files or [], fields_of(id_field, text_field, title_field, link_field)))
     print(json.dumps(found) if as_json else as_text(found))
 
 
@@ -41,7 +43,7 @@ def init(
     reviewer: options.Reviewer = None,
     force: Annotated[bool, Option("--force", help="Replace tracefit.toml. The decisions stay.")] = False,
 ) -> None:
-    """Save the files and choices in tracefit.toml, and record the links that they hold."""
+    """Save your choices in tracefit.toml, and record imported links."""
     from tracedata.decisions import default_reviewer
     from tracedata.lookup import open_workspace
     from tracedata.project import report_left_out
@@ -71,7 +73,7 @@ def review(
     port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
 ) -> None:
-    """Accept and reject suggestions, on a local page or through a workbook."""
+    """Accept and reject suggestions, on a page or in a workbook."""
     from tracedata.decisions import default_reviewer
     from tracedata.lookup import open_project
     from tracedata.project import report_left_out
@@ -127,7 +129,7 @@ def report(
     encoder: options.Encoder = None,
     weights: options.Weights = None,
 ) -> None:
-    """Write the trace matrix for an auditor, as FILE.html and FILE.xlsx."""
+    """Write the matrix for an auditor, as a page and a workbook."""
     from tracedata.lookup import open_project
     from tracefit.report.files import write_report
 
@@ -140,7 +142,7 @@ def export(
     project: options.ProjectName = "tracefit.toml",
     with_imported: Annotated[bool, Option("--with-imported", help="In a table, also list imported links.")] = False,
 ) -> None:
-    """Write the accepted links as CSV or Excel, or into a copy of your ReqIF file."""
+    """Write the accepted links as CSV, Excel or ReqIF."""
     from tracedata.lookup import open_project
     from tracedata.standing import read_standings
     from tracefit import exporting

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 Inputs = Annotated[
     list[str] | None,
     Argument(
-        metavar="[PROJECT | SOURCES TARGETS...]",
+        metavar="PROJECT | SOURCES TARGETS...",
         help="A project, a file with all levels, or a file for each level from the top; else tracefit.toml.",
     ),
 ]
-ProjectName = Annotated[str, Argument(metavar="[PROJECT]", help="A tracefit.toml or its folder.")]
+ProjectName = Annotated[str, Argument(metavar="PROJECT", help="A tracefit.toml or its folder.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE")]
 Links = Annotated[list[Path] | None, Option(metavar="FILE", help="Known links: a table, a matrix or an export.")]
 Select = Annotated[

@@ -63,3 +63,15 @@ def test_it_shows_fields_levels_unresolved_links_and_skipped_rows(tracefit, writ
     assert {"id Key", "text Description", "in all 4 1 1 1", "1 between sources.csv and targets.csv"} <= set(lines)
     assert f"{folder / 'links.csv'} row 3: T2 to S2" in lines
     assert f"{folder / 'sources.csv'} row 3: 'S2' has no text" in lines
+
+
+def test_a_project_stands_for_its_files(tracefit, write_project, monkeypatch):
+    monkeypatch.chdir(
+        write_project(sources="Key,A,B\nS1,Stop the pump at once.,Die Pumpe sofort anhalten.\nS2,Ring.,Laut.\n")
+    )
+    expected = tracefit(
+        "inspect", "sources.csv", "targets.csv", "links.csv", "--text-field=B", "--text-field=text"
+    ).stdout
+    assert tracefit("inspect", ".", "--text-field=B", "--text-field=text").stdout == expected
+    tracefit("init", ".", "--text-field=B", "--text-field=text")
+    assert {tracefit("inspect", *given).stdout for given in ([], ["."], ["tracefit.toml"])} == {expected}
