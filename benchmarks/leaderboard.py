@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sweeps.registry import BUILT_IN
+from sweeps.registry import known_methods
 from sweeps.report.published import published_figures
 from tracedata.benchmarks import benchmarks
 
@@ -91,7 +91,7 @@ def page() -> Iterator[str]:
     yield PREFACE
     for protocol, metrics in SHOWN.items():
         rows = main[main["protocol"] == protocol]
-        missing = ", ".join(f"`{name}`" for name in BUILT_IN if name not in set(rows["method"]))
+        missing = ", ".join(f"`{name}`" for name in known_methods() if name not in set(rows["method"]))
         yield f"## `{protocol}`\n\nNot run: {missing}.\n"
         for metric in metrics:
             yield f"### {METRICS[metric]}"

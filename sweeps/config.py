@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import tomli_w
 from pydantic import Field, model_validator
 
+from sweeps.protocols import ProtocolName
 from sweeps.space import Dimension, Point, Space
 from tracedata.errors import UserError
 from tracedata.lookup import is_project_folder, split_level
@@ -13,7 +14,6 @@ from tracedata.settings import Settings, read_toml
 from tracerank.rules import FScore, RuleKind
 from train.options import Execution
 
-ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]
 Objective: TypeAlias = Literal["f2", "f1", "map", "average_precision"]
 
 _BUILT_IN = Path(__file__).parent / "configs"

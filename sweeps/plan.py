@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
-from sweeps.config import MethodConfig, ProtocolName, SweepConfig
+from sweeps.config import MethodConfig, SweepConfig
 from sweeps.folder import SweepFolder
-from sweeps.protocols import Dataset, Fold, make_fold
+from sweeps.protocols import Dataset, Fold, ProtocolName, make_fold
 from sweeps.registry import build_method
 from sweeps.space import Point
 from sweeps.store import FitStore

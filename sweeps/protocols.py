@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from sweeps.config import ProtocolName
 from tracedata.benchmarks import benchmarks
 from tracedata.errors import UserError
 from tracedata.families import are_related
@@ -15,6 +15,8 @@ from tracedata.project import Project
 from tracedata.splits import stratified_parts
 from tracedata.storage import digest
 from tracerank.method import Task
+
+ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]
 
 _NO_PART = -1
 

@@ -6,19 +6,24 @@ from importlib.metadata import EntryPoint, entry_points
 
 from tracedata.errors import UserError
 from tracerank.method import Method, Setup
-from train.recipe import built_in_recipes
 
 ENTRY_POINT_GROUP = "tracefit.methods"
 _FINE_TUNING = "train.method:fine_tuning"
-BUILT_IN = {
+_WITHOUT_FINE_TUNING = {
     "ranker": "tracerank.ranker.method:ranker",
     "vsm": "tracerank.retrieval:vsm",
     "vsm-feedback": "tracerank.retrieval:vsm_with_feedback",
     "lsi": "tracerank.retrieval:lsi",
     "embedding": "tracerank.retrieval:embedding",
     "forest": "tracerank.forest:forest",
-    **dict.fromkeys(built_in_recipes(), _FINE_TUNING),
 }
+
+
+def known_methods() -> dict[str, str]:
+    from train.recipe import built_in_recipes  # only now: a Python user's own train.py may hide the package
+
+    plugins = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    return plugins | _WITHOUT_FINE_TUNING | dict.fromkeys(built_in_recipes(), _FINE_TUNING)
 
 
 def build_method(setup: Setup) -> Method:
@@ -27,7 +32,7 @@ def build_method(setup: Setup) -> Method:
 
 @cache
 def _factory(name: str) -> Callable[[Setup], Method]:
-    known = {**{entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}, **BUILT_IN}
+    known = _WITHOUT_FINE_TUNING if name in _WITHOUT_FINE_TUNING else known_methods()
     target = _FINE_TUNING if name.endswith(".toml") else known.get(name)
     if target is None:
         raise UserError(f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}.")

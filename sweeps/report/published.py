@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from sweeps.config import ProtocolName
+from sweeps.protocols import ProtocolName
 from tracedata.settings import Settings, read_toml
 
 

@@ -77,6 +77,15 @@ def test_files_that_do_not_belong_together_are_pointed_out(tracefit, example, tm
     assert "much alike" in tracefit("suggest", example / "sources.csv", other, "-o", tmp_path / "out.csv").stderr
 
 
+def test_a_users_own_train_py_is_not_run(tiny_encoder, tmp_path):
+    (tmp_path / "train.py").write_text("raise SystemExit('mine')")
+    for arguments in (
+        ["-m", "tracefit", "--version"],
+        ["-c", f"import tracefit; tracefit.suggest('example', encoder={tiny_encoder!r})"],
+    ):
+        subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
+
+
 def test_csv_is_not_written_under_another_formats_name(refused, tmp_path):
     assert "name a .csv or .xlsx" in refused("suggest", "example", "-o", tmp_path / "out.json")
 
