@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from sweeps.registry import BUILT_IN
+from sweeps.registry import known_methods
 from sweeps.validation import validation_splits
 from tracedata.lookup import load_project
 from tracedata.pairs import among
@@ -18,7 +18,7 @@ def rows(path):
 
 @pytest.mark.parametrize("method", ["vsm", "vsm-feedback", "lsi", "embedding", "forest", "classifier", "clusters"])
 def test_each_kind_of_method_ranks_the_unknown_pairs(tracefit, tmp_path, method):
-    uses_encoder = method == "embedding" or BUILT_IN[method].startswith("train")
+    uses_encoder = method == "embedding" or known_methods()[method].startswith("train")
     encoder = ("--encoder", find_encoder("tiny-random").folder) if uses_encoder else ()
     tracefit("suggest", "example", "--method", method, *encoder, "--all", "-o", tmp_path / "out.csv")
     found = rows(tmp_path / "out.csv")
