@@ -13,6 +13,7 @@ from tracedata.errors import UserError
 from tracedata.pairs import Flags, Pairs
 from tracedata.settings import Settings
 from tracerank.forest_features import features_of
+from tracerank.machine import in_threads
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.presumed import labelled_projects
 from tracerank.rules import LIKELIER_CLASS, Cut
@@ -21,7 +22,7 @@ from tracerank.scored import ScoredPairs
 MAX_PAIRS = 10**7  # a pair's features take about 250 bytes
 _VERSION = 1  # raise it when the same task would get other scores
 _ROWS_PER_TREE = 10_000
-_PAIRS_AT_ONCE = 100_000
+_PAIRS_AT_ONCE = 20_000
 
 
 class ForestSettings(Settings):
@@ -66,9 +67,9 @@ class Forest(Method):
         forest.fit(features, is_link, np.repeat(sizes.mean() / sizes, sizes) if self.settings.equal_projects else None)
 
         def score(pairs: Pairs) -> ScoredPairs:
-            chunks = np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
-            tables = (features_of(task.texts).of(chunk)[:, kept] for chunk in chunks)
-            return ScoredPairs(pairs, np.concatenate([forest.predict_proba(table)[:, 1] for table in tables]))
+            chunks, table = np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1), features_of(task.texts)
+            scores = in_threads(lambda chunk: forest.predict_proba(table.of(chunk)[:, kept])[:, 1], chunks)
+            return ScoredPairs(pairs, np.concatenate(list(scores)))
 
         return Fitted(score, LIKELIER_CLASS)
 
