@@ -34,7 +34,7 @@ def start_graph(files: ModelFiles, text_count: int, in_8_bits: bool) -> Runtime 
 
     def read(ids: list[int]) -> tuple[Floats, Floats]:
         states = graph.token_states(ids)
-        return states[0] if pooling == "cls" else states.mean(axis=0), states
+        return states[0].copy() if pooling == "cls" else states.mean(axis=0), states
 
     limits = (
         _settings(files, "sentence_bert_config.json").get("max_seq_length"),
