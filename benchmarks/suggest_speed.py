@@ -15,6 +15,7 @@ from harness import TRACEFIT, made_up_requirements, parser_for, print_table, tim
 
 from tracedata.lookup import load_project
 from tracedata.tables import write_rows
+from tracefit.suggesting import MOST_PAIRS
 from tracerank.model_files import find_model
 from tracerank.retrieval import DEFAULT_ENCODER
 
@@ -34,9 +35,13 @@ def compare(name: str, folder: Path) -> list[str]:
     cold = timed(ours, TRACEFIT_CACHE=str(folder))
     write_rows(files[0], ("id", "text"), enumerate([sides[0][0] + " It shall be logged.", *sides[0][1:]]))
     edited = timed(ours, TRACEFIT_CACHE=str(folder))
-    runs = [cold, edited, *([timed([*ours, "--method", "embedding"])] if len(sides[0]) <= 5000 else [])]
-    cells = [f"{seconds:.1f} s, {peak:.1f} GB, {script[0] / seconds:.1f}×" for seconds, peak in runs]
-    return [name, "{:.1f} s, {:.1f} GB".format(*script), *cells, "over its limit"][:5]
+
+    def beside_script(seconds: float, peak: float) -> str:
+        return f"{seconds:.1f} s, {peak:.1f} GB, {script[0] / seconds:.1f}×"
+
+    fits = len(sides[0]) * len(sides[1]) <= MOST_PAIRS
+    embedding = beside_script(*timed([*ours, "--method", "embedding"])) if fits else "over its limit"
+    return [name, "{:.1f} s, {:.1f} GB".format(*script), beside_script(*cold), beside_script(*edited), embedding]
 
 
 def main() -> None:

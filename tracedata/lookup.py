@@ -64,7 +64,7 @@ def open_workspace(
     if len(inputs) > 1:
         return read_workspace("the project", _layout(inputs, links, selectors, fields), in_memory)
     name = inputs[0] if inputs else LAYOUT_FILE
-    path = Path(name) / LAYOUT_FILE if (Path(name) / LAYOUT_FILE).is_file() else Path(name)
+    path = layout_or_itself(Path(name))
     if path.suffix == ".toml":
         if links or selectors or fields != Fields():
             raise UserError(f"{path} already says how to read the files. Make the change there.")
@@ -84,6 +84,11 @@ def open_workspace(
     if links or selectors or fields != Fields():
         raise UserError(f"{name} is a benchmark, which takes no --links, --select or fields.")
     return benchmarks()[name].load()
+
+
+def layout_or_itself(path: Path) -> Path:
+    """A folder with a tracefit.toml stands for that file."""
+    return path / LAYOUT_FILE if (path / LAYOUT_FILE).is_file() else path
 
 
 def is_project_folder(folder: Path) -> bool:

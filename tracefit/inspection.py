@@ -9,7 +9,7 @@ from tracedata.collection import collect
 from tracedata.formats.document import Document, End, Fields, Item, name_of
 from tracedata.inputs import check_has_items, read_inputs
 from tracedata.layout import LAYOUT_FILE, read_layout
-from tracedata.lookup import files_in, is_project_folder
+from tracedata.lookup import files_in, layout_or_itself
 from tracedata.selection import GROUPINGS, main_grouping
 
 _COUNTS = ("requirements", "links", "unresolved_links", "skipped")
@@ -17,12 +17,12 @@ _COUNTS = ("requirements", "links", "unresolved_links", "skipped")
 
 def files_of(given: Sequence[Path], fields: Fields) -> tuple[Sequence[Path], Sequence[Path], Fields]:
     """The files of requirements, those of links, and the fields. A project stands for its own."""
-    if len(given) > 1 or (given and given[0].suffix != ".toml" and not is_project_folder(given[0])):
+    if len(given) > 1:
         return given, (), fields
-    path = given[0] if given else Path(LAYOUT_FILE)
-    if path.is_dir() and not (path / LAYOUT_FILE).is_file():
-        return files_in(path), (), fields
-    layout = read_layout(path / LAYOUT_FILE if path.is_dir() else path)
+    path = layout_or_itself(given[0]) if given else Path(LAYOUT_FILE)
+    if path.suffix != ".toml":
+        return files_in(path) or given, (), fields
+    layout = read_layout(path)
     files = [Path(file) for level in layout.levels for file in level.files]
     return files, [*map(Path, layout.links)], layout.fields if fields == Fields() else fields
 
