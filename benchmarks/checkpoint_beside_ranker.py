@@ -12,12 +12,12 @@ import numpy as np
 from harness import print_table
 from held_out import held_out_rankers
 
-from sweeps.config import load_config
-from sweeps.folder import SweepFolder
+from sweeps.configs.config import load_config
 from sweeps.plan import Sweep
+from sweeps.store.folder import SweepFolder
 from tracerank.metrics import measure
-from tracerank.ranker.blend import blended
-from tracerank.ranker.cut import expected_cut
+from tracerank.ranker.expected_rule import expected_cut
+from tracerank.rerank.blend import blended
 from tracerank.scored import ScoredPairs
 from tracerank.scored_file import read_scored_pairs
 

@@ -11,7 +11,7 @@ import numpy as np
 from every_command import write_project
 from harness import TRACEFIT, parser_for, timed
 
-from tracedata.lookup import load_project
+from tracedata.workspace.lookup import load_project
 from tracerank.scored import ScoredPairs
 from tracerank.scored_file import write_scored_pairs
 

@@ -18,9 +18,9 @@ from pathlib import Path
 from harness import TRACEFIT, made_up_requirements, parser_for, print_table, timed
 from reading import write_reqif
 
-from tracedata.tables import write_rows
-from tracerank.model_files import find_model
-from tracerank.retrieval import DEFAULT_ENCODER
+from tracedata.formats.tabular.tables import write_rows
+from tracerank.baselines.retrieval import DEFAULT_ENCODER
+from tracerank.encoders.model_files import find_model
 
 SIZES = {"small": ((25, 70), (25, 70)), "large": ((1000, 5000), (70, 170))}
 API = "import pandas, tracefit; tracefit.suggest(*(pandas.read_csv(f'{x}.csv') for x in ('sources', 'targets')))"
@@ -82,7 +82,7 @@ def write_project(folder: Path, source_count: int, target_count: int) -> None:
 
 
 def write_checkpoint(folder: Path) -> None:
-    from train.encoders import load_for_training, load_tokenizer
+    from tracetrain.encoders import load_for_training, load_tokenizer
 
     files = find_model(DEFAULT_ENCODER)
     load_for_training(files, 0).save_pretrained(folder)

@@ -37,8 +37,8 @@ def made_up_requirements(count: int) -> list[str]:
     """Distinct texts, each the start of one benchmark requirement and the end of another."""
     import random
 
-    from tracedata.benchmarks import benchmarks
-    from tracedata.lookup import load_project
+    from tracedata.benchmarks.registry import benchmarks
+    from tracedata.workspace.lookup import load_project
 
     real = [text.split() for name in benchmarks() for text in load_project(name).targets.texts]
     generator, texts = random.Random(0), {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sweeps.config import load_config
+from sweeps.configs.config import load_config
 from sweeps.plan import Sweep
 from tracedata.project import Project
 from tracerank.method import Task

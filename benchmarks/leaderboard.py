@@ -11,7 +11,7 @@ import pandas as pd
 
 from sweeps.registry import known_methods
 from sweeps.report.published import published_figures
-from tracedata.benchmarks import benchmarks
+from tracedata.benchmarks.registry import benchmarks
 
 HERE = Path(__file__).parent
 # These share the tables by protocol. Every other sweep gets its own.

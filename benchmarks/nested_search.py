@@ -16,7 +16,7 @@ from statistics import fmean
 
 from harness import TRACEFIT, parser_for
 
-from sweeps.config import load_config
+from sweeps.configs.config import load_config
 from sweeps.plan import Sweep, Unit
 from tracerank.metrics import measure
 from tracerank.rules import LIKELIER_CLASS
@@ -27,7 +27,7 @@ def usual_search(unit: Unit) -> float:
     import optuna
     from stock import StockTraining
 
-    from train.encoders import load_for_training
+    from tracetrain.encoders import load_for_training
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     fold, method = unit.make_fold(), unit.build([])

@@ -12,10 +12,10 @@ import numpy as np
 from harness import parser_for
 from sentence_transformers import CrossEncoder
 
-from tracedata.lookup import load_project
-from tracerank.model_files import find_model
-from train.checkpoint_scoring import load_checkpoint
-from train.encoders import load_for_training, load_tokenizer
+from tracedata.workspace.lookup import load_project
+from tracerank.encoders.model_files import find_model
+from tracetrain.encoders import load_for_training, load_tokenizer
+from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
 
 def main() -> None:

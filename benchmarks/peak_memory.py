@@ -11,8 +11,8 @@ from pathlib import Path
 
 from harness import TRACEFIT, parser_for, timed
 
-from tracedata.tables import write_rows
-from train.recipe import load_recipe
+from tracedata.formats.tabular.tables import write_rows
+from tracetrain.recipe import load_recipe
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 import xlsxwriter
 from harness import TRACEFIT, made_up_requirements, parser_for, print_table, timed
 
-from tracedata.tables import write_rows
+from tracedata.formats.tabular.tables import write_rows
 
 STAMP = 'LAST-CHANGE="2020-01-01T00:00:00Z"'
 ATTRIBUTES = {"ReqIF.ForeignID": "STRING", "Status": "STRING", "ReqIF.Text": "XHTML"}

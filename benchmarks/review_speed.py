@@ -17,8 +17,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import numpy as np
 from harness import TRACEFIT, made_up_requirements, parser_for, timed
 
-from tracedata.lookup import load_project
-from tracedata.tables import write_rows
+from tracedata.formats.tabular.tables import write_rows
+from tracedata.workspace.lookup import load_project
 
 
 def answer_times(links: set[tuple[str, str]], count: int) -> list[float]:

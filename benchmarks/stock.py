@@ -8,11 +8,11 @@ from datasets import Dataset
 from transformers import AutoTokenizer, DataCollatorWithPadding, PrinterCallback, Trainer, TrainingArguments
 
 from tracedata.pairs import Labels, Texts
-from tracerank.model_files import ModelFiles
-from train.freezing import freeze
-from train.losses import CrossEntropy, class_weights
-from train.recipe import Stage
-from train.samplers import balanced_batches
+from tracerank.encoders.model_files import ModelFiles
+from tracetrain.freezing import freeze
+from tracetrain.losses import CrossEntropy, class_weights
+from tracetrain.recipe import Stage
+from tracetrain.samplers import balanced_batches
 
 
 class StockTraining:

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from harness import TRACEFIT, made_up_requirements, parser_for, print_table, timed
 
-from tracedata.lookup import load_project
-from tracedata.tables import write_rows
+from tracedata.formats.tabular.tables import write_rows
+from tracedata.workspace.lookup import load_project
 from tracefit.suggesting import MOST_PAIRS
-from tracerank.model_files import find_model
-from tracerank.retrieval import DEFAULT_ENCODER
+from tracerank.baselines.retrieval import DEFAULT_ENCODER
+from tracerank.encoders.model_files import find_model
 
 
 def compare(name: str, folder: Path) -> list[str]:

@@ -17,14 +17,14 @@ from harness import parser_for
 from stock import StockTraining
 from transformers import TrainerCallback
 
-from tracedata.lookup import load_project
 from tracedata.splits import stratified_parts
+from tracedata.workspace.lookup import load_project
+from tracerank.encoders.model_files import find_model
 from tracerank.method import Task
-from tracerank.model_files import find_model
-from train.encoders import load_for_training
-from train.options import Execution
-from train.pair_fitting import PairFitting
-from train.recipe import load_recipe
+from tracetrain.cross_encoder.pair_fitting import PairFitting
+from tracetrain.encoders import load_for_training
+from tracetrain.options import Execution
+from tracetrain.recipe import load_recipe
 
 STAGES = ["two-stage:1", "two-stage:2", "standard:1", "half-frozen:1", "linear-probe:1"]
 

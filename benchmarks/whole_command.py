@@ -11,16 +11,16 @@ import tempfile
 
 from harness import TRACEFIT, parser_for, timed
 
-from tracedata.lookup import load_project
-from tracerank.model_files import find_model
-from train.plan import plan_run
-from train.recipe import load_recipe
+from tracedata.workspace.lookup import load_project
+from tracerank.encoders.model_files import find_model
+from tracetrain.recipe import load_recipe
+from tracetrain.runs.plan import plan_run
 
 
 def stock_run(options: argparse.Namespace) -> None:
     from stock import StockTraining
 
-    from train.encoders import load_for_training
+    from tracetrain.encoders import load_for_training
 
     recipe = load_recipe("two-stage", model=options.model, max_length=options.max_length)
     plan = plan_run(load_project(options.data), recipe, seed=0, fold="1/4")

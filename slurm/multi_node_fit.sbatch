@@ -15,7 +15,7 @@ set -e
 eval "${TRACEFIT_SETUP:-}"
 
 python=${TRACEFIT_PYTHON:-python}
-script=$("$python" -P -c 'import train, pathlib; print(pathlib.Path(train.__file__).with_name("fine_tune.py"))')
+script=$("$python" -P -c 'from tracedata.support.storage import bundled; print(bundled("train") / "fine_tune.py")')
 first_node=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
 address=$(scontrol show node "$first_node" | grep -oP 'NodeAddr=\K\S+')
 per_node=${TRACEFIT_PROCESSES_PER_NODE:-${SLURM_GPUS_ON_NODE:-1}}

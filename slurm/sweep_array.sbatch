@@ -19,5 +19,5 @@ eval "${TRACEFIT_SETUP:-}"
 # Where SLURM does not bind a task to its cores, each would use all of the node's.
 export OMP_NUM_THREADS=${OMP_NUM_THREADS:-${SLURM_CPUS_ON_NODE:-1}}
 unit=$((${TRACEFIT_OFFSET:-0} + ${SLURM_ARRAY_TASK_ID:?submit this with --array}))
-# exec lets SLURM's signals reach Python; -P keeps a train.py in this folder from hiding the package.
+# exec lets SLURM's signals reach Python; -P keeps files in this folder from hiding a package.
 exec "${TRACEFIT_PYTHON:-python}" -P -m tracefit sweep work "$1" --output "$2" --unit "$unit" "${@:3}"

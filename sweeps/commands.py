@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from sweeps.config import SweepConfig
-from sweeps.folder import SweepFolder
+from sweeps.configs.config import SweepConfig
+from sweeps.execution.workload import Workload, check_units
 from sweeps.plan import Sweep, Unit
-from sweeps.workload import Workload, check_units
-from tracedata.errors import UserError, say
+from sweeps.store.folder import SweepFolder
 from tracedata.project import report_left_out
+from tracedata.support.errors import UserError, say
 
 
 def manifest_of(sweep: Sweep) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def manifest_of(sweep: Sweep) -> dict[str, Any]:
 
 
 def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
-    from sweeps.pool import run_units
+    from sweeps.execution.pool import run_units
 
     sweep = Sweep(config)
     units = [unit for unit in sweep.units if not folder.is_done(unit.name)]
@@ -33,7 +33,7 @@ def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
 
 
 def submit(config: SweepConfig, folder: SweepFolder, dry_run: bool) -> None:
-    from sweeps import submission
+    from sweeps.execution import submission
 
     sweep = Sweep(config)
     numbers = [at for at, unit in enumerate(sweep.units) if folder.state(unit.name) in ("pending", "failed")]
@@ -47,7 +47,7 @@ def submit(config: SweepConfig, folder: SweepFolder, dry_run: bool) -> None:
 
 
 def work(config: SweepConfig, folder: SweepFolder, number: int) -> bool:
-    from sweeps.worker import work_on
+    from sweeps.execution.worker import work_on
 
     sweep = Sweep(config)
     if number >= len(sweep.units):

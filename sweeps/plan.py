@@ -7,15 +7,15 @@ from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
-from sweeps.config import MethodConfig, SweepConfig
-from sweeps.folder import SweepFolder
+from sweeps.configs.config import MethodConfig, SweepConfig
+from sweeps.configs.space import Point
 from sweeps.protocols import Dataset, Fold, ProtocolName, make_fold
 from sweeps.registry import build_method
-from sweeps.space import Point
-from sweeps.store import FitStore
-from tracedata.errors import UserError
-from tracedata.lookup import EXAMPLE, load_project
-from tracedata.storage import digest
+from sweeps.store.folder import SweepFolder
+from sweeps.store.records import FitStore
+from tracedata.support.errors import UserError
+from tracedata.support.storage import digest
+from tracedata.workspace.lookup import EXAMPLE, load_project
 from tracerank.method import Method, Setup
 from tracerank.rules import Cut
 

@@ -7,13 +7,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from tracedata.benchmarks import benchmarks
-from tracedata.errors import UserError
-from tracedata.families import are_related
+from tracedata.benchmarks.families import are_related
+from tracedata.benchmarks.registry import benchmarks
 from tracedata.pairs import Flags, Indices, Labels, Pairs, among
 from tracedata.project import Project
 from tracedata.splits import stratified_parts
-from tracedata.storage import digest
+from tracedata.support.errors import UserError
+from tracedata.support.storage import digest
 from tracerank.method import Task
 
 ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]

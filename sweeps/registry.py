@@ -4,23 +4,23 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from tracedata.errors import UserError
+from tracedata.support.errors import UserError
 from tracerank.method import Method, Setup
 
 ENTRY_POINT_GROUP = "tracefit.methods"
-_FINE_TUNING = "train.method:fine_tuning"
+_FINE_TUNING = "tracetrain.method:fine_tuning"
 _WITHOUT_FINE_TUNING = {
     "ranker": "tracerank.ranker.method:ranker",
-    "vsm": "tracerank.retrieval:vsm",
-    "vsm-feedback": "tracerank.retrieval:vsm_with_feedback",
-    "lsi": "tracerank.retrieval:lsi",
-    "embedding": "tracerank.retrieval:embedding",
-    "forest": "tracerank.forest:forest",
+    "vsm": "tracerank.baselines.retrieval:vsm",
+    "vsm-feedback": "tracerank.baselines.retrieval:vsm_with_feedback",
+    "lsi": "tracerank.baselines.retrieval:lsi",
+    "embedding": "tracerank.baselines.retrieval:embedding",
+    "forest": "tracerank.baselines.forest:forest",
 }
 
 
 def known_methods() -> dict[str, str]:
-    from train.recipe import built_in_recipes  # only now: a Python user's own train.py may hide the package
+    from tracetrain.recipe import built_in_recipes
 
     plugins = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
     return plugins | _WITHOUT_FINE_TUNING | dict.fromkeys(built_in_recipes(), _FINE_TUNING)

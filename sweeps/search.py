@@ -20,11 +20,11 @@ from optuna.distributions import (
 )
 from optuna.trial import Trial, TrialState
 
-from sweeps.config import MethodConfig, Objective
-from sweeps.fits import Fits
+from sweeps.configs.config import MethodConfig, Objective
+from sweeps.configs.space import Point, Range, Space
 from sweeps.protocols import Split
-from sweeps.space import Point, Range, Space
-from tracedata.errors import UserError, say
+from sweeps.store.fits import Fits
+from tracedata.support.errors import UserError, say
 from tracerank.method import DivergedError, Method, StagedMethod
 from tracerank.metrics import measure
 from tracerank.rules import Cut, Rule

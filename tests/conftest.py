@@ -108,7 +108,7 @@ def write_project(tmp_path):
 
 @pytest.fixture(scope="session")
 def tiny_encoder(private_cache):
-    from train.tiny import find_encoder
+    from tracerank.encoders.tiny import find_encoder
 
     return str(find_encoder("tiny-random").folder)
 

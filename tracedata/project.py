@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tracedata.errors import say
+from tracedata.formats.tabular.tables import as_cell
 from tracedata.pairs import Flags, Labels, Pairs, Texts
-from tracedata.tables import as_cell
+from tracedata.support.errors import say
 
 _LEFT_OUT_SHOWN = 10
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tracedata.errors import UserError
 from tracedata.pairs import Flags, Indices
+from tracedata.support.errors import UserError
 
 
 def stratified_parts(has_link: Flags, count: int, seed: int, unit: str = "links") -> Indices:

@@ -1,6 +1,6 @@
 """The command line, the review page, and `suggest` for Python."""
 
-from tracedata.errors import UserError
+from tracedata.support.errors import UserError
 from tracefit.api import suggest
 
 __all__ = ["UserError", "suggest"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from tracedata.tables import Table
+    from tracedata.formats.tabular.tables import Table
     from tracerank.rules import RuleKind
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -43,9 +43,9 @@ def suggest(
     """
     from pandas import DataFrame
 
-    from tracedata.errors import UserError
     from tracedata.formats.document import Fields
-    from tracedata.lookup import load_project, open_project
+    from tracedata.support.errors import UserError
+    from tracedata.workspace.lookup import load_project, open_project
     from tracefit.suggesting import Request, suggestions
     from tracerank.rules import read_goal
 
@@ -80,7 +80,7 @@ def suggest(
 
 
 def _table(origin: str, frame: DataFrame) -> Table:
-    from tracedata.tables import Table
+    from tracedata.formats.tabular.tables import Table
 
     frame = frame.reset_index() if any(frame.index.names) and frame.index.name not in frame else frame
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()

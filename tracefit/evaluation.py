@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tracedata.errors import UserError, say
 from tracedata.pairs import among
 from tracedata.project import Project, report_left_out
+from tracedata.support.errors import UserError, say
 from tracerank.metrics import measure, measure_matrix
 from tracerank.scored_file import read_scored_pairs
 

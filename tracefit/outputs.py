@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tracedata.decisions import LOG_FILE
-from tracedata.errors import UserError
-from tracedata.layout import LAYOUT_FILE
-from tracedata.storage import write_atomically
-from tracedata.tables import write_rows
-from tracedata.workspace import Workspace
+from tracedata.decisions.log import LOG_FILE
+from tracedata.formats.tabular.tables import write_rows
+from tracedata.support.errors import UserError
+from tracedata.support.storage import write_atomically
+from tracedata.workspace.layout import LAYOUT_FILE
+from tracedata.workspace.levels import Workspace
 
 _MOST_ROWS, _MOST_LETTERS = 1_048_575, 32_000  # Excel's limits
 _RESULTS = (".csv", ".xlsx", ".html", ".json", ".reqif", ".reqifz")

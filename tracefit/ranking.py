@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tracedata.errors import UserError, say
-from tracedata.families import family_of
+from tracedata.benchmarks.families import family_of
 from tracedata.project import Project, report_left_out
-from tracedata.storage import write_json
+from tracedata.support.errors import UserError, say
+from tracedata.support.storage import write_json
 from tracerank.method import Setup, Task
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.method import Ranker, ranker

@@ -7,20 +7,20 @@ from typing import Any
 
 from sweeps.registry import build_method
 from sweeps.validation import FOLDS, fit_rule, validation_splits
-from tracedata.errors import UserError, say
+from tracedata.decisions.matrix import project_of, read_standings
 from tracedata.pairs import Flags, Labels, Pairs, Scores, among
 from tracedata.project import Project, report_left_out
-from tracedata.standing import project_of, read_standings
-from tracedata.startup import lasting_imports
-from tracedata.workspace import Workspace
+from tracedata.support.errors import UserError, say
+from tracedata.support.startup import lasting_imports
+from tracedata.workspace.levels import Workspace
 from tracefit.ranking import RANKER, default_ranker, describe, rank
+from tracerank.encoders.model_files import find_model
 from tracerank.method import Fitted, Method, Setup, Task
-from tracerank.model_files import find_model
-from tracerank.ranker.blend import blended
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.method import Ranker
 from tracerank.ranker.reasons import Reason, Reasons
 from tracerank.ranker.weights import SHIPPED
+from tracerank.rerank.blend import blended
 from tracerank.rules import Cut, Goal, RuleKind
 from tracerank.scored import ScoredPairs
 from tracerank.scored_file import scored_columns
@@ -149,7 +149,7 @@ def _load_checkpoint(project: Project, model: str) -> Fitted:
     if (files := find_model(model)).hub_name:
         say(f"Using {files.hub_name} at commit {files.version[:8]}. `hf download {files.hub_name}` gets a newer one.")
     with lasting_imports():
-        from train.checkpoint_scoring import load_checkpoint
+        from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
     return load_checkpoint(files, project.texts)
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
 
-from tracedata.errors import UserError
 from tracedata.pairs import Labels, Pairs, Texts
 from tracedata.project import Project
-from tracedata.storage import digest
+from tracedata.support.errors import UserError
+from tracedata.support.storage import digest
 from tracerank.rules import Cut, Goal, Rule, RuleKind
 from tracerank.scored import ScoredPairs
 

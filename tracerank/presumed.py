@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracedata.errors import UserError
 from tracedata.pairs import Labels, Pairs, Texts, among, as_pairs
+from tracedata.support.errors import UserError
 from tracerank.method import Task
 
 NON_LINKS_PER_LINK = 20  # about the ratio in small complete matrices

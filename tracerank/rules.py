@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from tracedata.errors import UserError
 from tracedata.pairs import Flags, Labels, Scores, among
+from tracedata.support.errors import UserError
 from tracerank.scored import ScoredPairs
 
 RuleKind: TypeAlias = Literal["threshold", "top-n", "share"]

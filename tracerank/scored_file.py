@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tracedata.errors import UserError
+from tracedata.formats.registry import read_tables
+from tracedata.formats.tabular.tables import named_rows, read_flag, write_rows
 from tracedata.pairs import Flags, Pairs, as_pairs
 from tracedata.project import Project
-from tracedata.readers import read_tables
-from tracedata.tables import named_rows, read_flag, write_rows
-from tracedata.text import check_file
+from tracedata.support.errors import UserError
+from tracedata.support.text import check_file
 from tracerank.scored import ScoredPairs
 
 COLUMNS = ("source_id", "target_id", "score", "rank", "predicted")

@@ -5,7 +5,7 @@
 The settings are in recipes/bi-encoder.toml. `--recipe clusters` trains on pairs of targets instead.
 """
 
-from train.command import main
+from tracetrain.runs.command import main
 
 if __name__ == "__main__":
     main(recipe="bi-encoder")

@@ -4,7 +4,7 @@ accelerate launch train/fine_tune.py --recipe half-frozen --data cm1-subset --ou
 accelerate launch train/fine_tune.py --recipe my-recipe.toml --data my-project --output runs/mine
 """
 
-from train.command import main
+from tracetrain.runs.command import main
 
 if __name__ == "__main__":
     main()

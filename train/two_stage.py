@@ -5,7 +5,7 @@
 The stages are in recipes/two-stage.toml, the default recipe; run.py takes a model through them.
 """
 
-from train.command import main
+from tracetrain.runs.command import main
 
 if __name__ == "__main__":
     main()

@@ -7,13 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, select_autoescape
 
-from sweeps.folder import SweepFolder
 from sweeps.report.figures import comparison_figure
 from sweeps.report.results import group_folds, read_folds
 from sweeps.report.studies import write_studies
 from sweeps.report.tables import METRIC_NAMES, Table, comparison_tables, environment_table, overall_table
-from tracedata.storage import write_atomically
-from tracedata.tables import write_rows
+from sweeps.store.folder import SweepFolder
+from tracedata.formats.tabular.tables import write_rows
+from tracedata.support.storage import write_atomically
 
 _DESCRIPTION = ("method", "model", "dataset", "protocol", "seed", "fold", "status", "seconds")
 _MEASURES = (*METRIC_NAMES, "true_positives", "false_positives", "false_negatives", "true_negatives")

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from sweeps.protocols import ProtocolName
-from tracedata.settings import Settings, read_toml
+from tracedata.support.settings import Settings, read_toml
 
 
 class PublishedFigure(Settings):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from sweeps.folder import SweepFolder
+from sweeps.store.folder import SweepFolder
 
 
 @dataclass

@@ -13,7 +13,7 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial
 
 from sweeps.search import trial_state
-from tracedata.storage import write_atomically
+from tracedata.support.storage import write_atomically
 
 
 def write_studies(path: Path, folds: list[dict[str, Any]]) -> None:

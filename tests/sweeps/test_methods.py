@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from sweeps.config import load_config
-from sweeps.fits import Fits
-from sweeps.folder import SweepFolder
+from sweeps.configs.config import load_config
+from sweeps.execution.worker import solve
 from sweeps.plan import Sweep
 from sweeps.protocols import assign_parts, fold_from_parts
-from sweeps.worker import solve
+from sweeps.store.fits import Fits
+from sweeps.store.folder import SweepFolder
 from tracedata.pairs import Labels
 from tracerank.method import Task
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sweeps.protocols import Dataset, make_fold
-from tracedata.errors import UserError
-from tracedata.lookup import load_project
-from train.plan import plan_run
-from train.recipe import load_recipe
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project
+from tracetrain.recipe import load_recipe
+from tracetrain.runs.plan import plan_run
 
 EXAMPLE = Dataset("example", load_project("example"))
 

@@ -61,7 +61,7 @@ def test_two_invocations_and_several_workers_share_one_folder(reference, command
 
 
 def test_a_fit_on_two_processes_matches_one_process(write_config, tracefit, command, tmp_path):
-    from train.tiny import find_encoder
+    from tracerank.encoders.tiny import find_encoder
 
     shutil.copytree(find_encoder("tiny-random").folder, model := tmp_path / "model")
     (model / "config.json").write_text((model / "config.json").read_text().replace('_prob": 0.1', '_prob": 0.0'))
@@ -122,10 +122,10 @@ def test_tpe_searches_a_range_and_prunes(plugin, write_config, tracefit, tmp_pat
 
 
 def test_any_change_gives_new_units(write_config, root, tmp_path):
-    from sweeps.config import load_config
+    from sweeps.configs.config import load_config
     from sweeps.plan import Sweep
-    from train.method import _find_encoder, _load_recipe
-    from train.tiny import find_encoder
+    from tracerank.encoders.tiny import find_encoder
+    from tracetrain.method import _find_encoder, _load_recipe
 
     data = shutil.copytree(root / "examples" / "level-crossing", tmp_path / "data")
     model = shutil.copytree(find_encoder("tiny-random").folder, tmp_path / "model")
@@ -179,8 +179,8 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(plugin, write_config, comma
 
 
 def test_each_worker_gets_its_own_gpus(write_config):
-    from sweeps.config import load_config
-    from sweeps.pool import worker_environments
+    from sweeps.configs.config import load_config
+    from sweeps.execution.pool import worker_environments
 
     def devices(settings, workers):
         environments = worker_environments(load_config(str(write_config(settings))), workers, list("abcd"))

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sweeps.config import load_config
-from sweeps.fit_job import FitJob
-from sweeps.fits import Fits
-from sweeps.folder import SweepFolder
+from sweeps.configs.config import load_config
+from sweeps.execution.worker import solve
+from sweeps.execution.workload import check_units
 from sweeps.plan import Sweep
 from sweeps.protocols import assign_parts, fold_from_parts
-from sweeps.worker import solve
-from sweeps.workload import check_units
-from tracedata.errors import UserError
+from sweeps.store.fit_job import FitJob
+from sweeps.store.fits import Fits
+from sweeps.store.folder import SweepFolder
 from tracedata.pairs import Labels
+from tracedata.support.errors import UserError
 from tracerank.method import Task
-from train.frozen_cache import shared_cache
+from tracetrain.fast.frozen_cache import shared_cache
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_a_diverged_trial_is_recorded_and_passed_over(write_config, tmp_path):
 def test_torchs_failed_allocation_counts_as_out_of_memory():
     import torch
 
-    from train.hardware import out_of_memory_as_memory_error
+    from tracetrain.hardware import out_of_memory_as_memory_error
 
     with pytest.raises(MemoryError), out_of_memory_as_memory_error():
         torch.empty(2**50)

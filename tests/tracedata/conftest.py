@@ -1,7 +1,7 @@
 import pytest
 
 from tracedata.formats.document import Fields
-from tracedata.lookup import open_workspace
+from tracedata.workspace.lookup import open_workspace
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tracedata.benchmarks import benchmarks, checksum
-from tracedata.errors import UserError
-from tracedata.lookup import load_project
+from tracedata.benchmarks.registry import benchmarks, checksum
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project
 
 
 @pytest.fixture

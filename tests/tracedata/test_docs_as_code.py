@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tracedata.errors import UserError
-from tracedata.lookup import load_project
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project
 
 TREE = {
     "tree/sys/.doorstop.yml": "settings: {prefix: SYS}",

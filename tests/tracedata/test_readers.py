@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tracedata import text
-from tracedata.errors import UserError
 from tracedata.examples import pair_examples
 from tracedata.formats.document import Fields
-from tracedata.lookup import load_project, open_workspace
-from tracedata.readers import read_document
+from tracedata.formats.registry import read_document
+from tracedata.support import text
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project, open_workspace
 
 CLEAN = 'id,text\nS1,"Stop at 40 °C, or when the operator’s key is turned."\n007,Sound the alarm.\n'
 TEXTS = ("Stop at 40 °C, or when the operator’s key is turned.", "Sound the alarm.")

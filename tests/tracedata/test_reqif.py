@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tracedata.errors import UserError
+from tracedata.support.errors import UserError
 
 
 def requirement(key, id_, text, type_="Requirement"):

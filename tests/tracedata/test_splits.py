@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracedata.errors import UserError
 from tracedata.splits import stratified_parts
+from tracedata.support.errors import UserError
 
 
 @given(st.integers(2, 10), st.integers(0, 40), st.integers(0, 200), st.integers(0, 2**32 - 1))

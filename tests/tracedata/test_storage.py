@@ -1,6 +1,6 @@
 import os
 
-from tracedata.storage import write_atomically
+from tracedata.support.storage import write_atomically
 
 
 def test_a_rewritten_file_stays_private_and_linked(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tracedata.errors import UserError
+from tracedata.support.errors import UserError
 
 HIGH = "id,text\nS1,The pump shall stop on demand.\nS2,The alarm shall sound at once.\n"
 LOW = {"T1": "Cut the power to the motor now.", "T2": "Ring the bell for ten seconds."}

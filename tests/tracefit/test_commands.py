@@ -50,7 +50,7 @@ def test_an_id_like_a_formula_stays_text_and_still_evaluates(tracefit, model, wr
 
 
 def test_suggest_refuses_mistakes(refused, model, write_project, tmp_path):
-    from train.tiny import find_encoder
+    from tracerank.encoders.tiny import find_encoder
 
     folder, output = write_project(), tmp_path / "out.csv"
     assert "input files" in refused("suggest", folder, "--model", model, "-o", folder / "links.csv")

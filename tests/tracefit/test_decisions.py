@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tracedata.decisions import DecisionLog
-from tracedata.errors import UserError
-from tracedata.lookup import load_project, open_workspace
-from tracedata.standing import read_standings
+from tracedata.decisions.log import DecisionLog
+from tracedata.decisions.matrix import read_standings
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project, open_workspace
 
 GAPS = {("uncovered", "S2", None), ("orphan", None, "T2"), ("orphan", None, "T3")}
 LOG = Path("decisions.jsonl")
@@ -136,7 +136,7 @@ def test_a_line_torn_anywhere_loses_nothing_else(here, decide, tracefit, refused
 
 def test_what_two_writers_confirmed_survives_their_death(here):
     code = (
-        "import sys; from pathlib import Path; from tracedata.decisions import *\n"
+        "import sys; from pathlib import Path; from tracedata.decisions.log import *\n"
         "while True:\n"
         "    one = Decision(who=sys.argv[1], action='accept', source='S2', target='T2', rationale='x' * 9000)\n"
         "    DecisionLog(Path()).append([one]); print(one.id, flush=True)"

@@ -48,7 +48,7 @@ def test_each_real_export_gives_its_right_answer(tracefit, shared, name, level, 
     ],
 )
 def test_init_takes_both_levels_from_one_real_file(tracefit, shared, tmp_path, monkeypatch, name, levels, sizes, links):
-    from tracedata.lookup import load_project
+    from tracedata.workspace.lookup import load_project
 
     monkeypatch.chdir(tmp_path)
     tracefit("init", shared / "formats" / name, *(f"--select={level}" for level in levels))

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from lxml import etree, html
 
-from tracedata.lookup import load_project
+from tracedata.workspace.lookup import load_project
 
 
 def sheets(path):

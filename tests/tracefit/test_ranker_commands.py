@@ -117,7 +117,7 @@ def test_a_checkpoint_reads_only_candidates_of_a_large_project(tracefit, suggest
 
 
 def test_a_sweep_fits_its_own_weights(tracefit, tiny_encoder, write_project, tmp_path, monkeypatch):
-    from sweeps.config import load_config
+    from sweeps.configs.config import load_config
     from sweeps.plan import Sweep
 
     config = (

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tracedata.decisions import DecisionLog
+from tracedata.decisions.log import DecisionLog
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

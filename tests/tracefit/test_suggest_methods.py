@@ -6,10 +6,10 @@ import pytest
 
 from sweeps.registry import known_methods
 from sweeps.validation import validation_splits
-from tracedata.lookup import load_project
 from tracedata.pairs import among
+from tracedata.workspace.lookup import load_project
+from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
-from train.tiny import find_encoder
 
 
 def rows(path):
@@ -18,7 +18,7 @@ def rows(path):
 
 @pytest.mark.parametrize("method", ["vsm", "vsm-feedback", "lsi", "embedding", "forest", "classifier", "clusters"])
 def test_each_kind_of_method_ranks_the_unknown_pairs(tracefit, tmp_path, method):
-    uses_encoder = method == "embedding" or known_methods()[method].startswith("train")
+    uses_encoder = method == "embedding" or known_methods()[method].startswith("tracetrain")
     encoder = ("--encoder", find_encoder("tiny-random").folder) if uses_encoder else ()
     tracefit("suggest", "example", "--method", method, *encoder, "--all", "-o", tmp_path / "out.csv")
     found = rows(tmp_path / "out.csv")

@@ -3,14 +3,14 @@ import pytest
 from scipy.sparse import csr_array
 
 from sweeps.registry import build_method
-from tracedata.lookup import load_project
 from tracedata.pairs import Labels, Texts, as_pairs
 from tracedata.splits import stratified_parts
+from tracedata.workspace.lookup import load_project
 from tracerank import vectors
-from tracerank.clusters import cluster_scorer
 from tracerank.method import Setup, Task
 from tracerank.metrics import measure
 from tracerank.vectors import Vectors
+from tracetrain.sentence.clusters import cluster_scorer
 
 
 def matrix(name, task, **settings):
@@ -70,8 +70,8 @@ def test_a_cluster_shares_one_score():
 def test_embedding_gives_sentence_transformers_own_cosines():
     from sentence_transformers import SentenceTransformer
 
-    from tracerank.model_files import find_model
-    from tracerank.retrieval import DEFAULT_ENCODER
+    from tracerank.baselines.retrieval import DEFAULT_ENCODER
+    from tracerank.encoders.model_files import find_model
 
     texts = load_project("example").texts
     stock = SentenceTransformer(str(find_model(DEFAULT_ENCODER).folder), local_files_only=True)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from tracedata.lookup import load_project
 from tracedata.pairs import Texts
-from tracerank import encoding, encoding_cache, runtimes
-from tracerank.encoding import encode_texts, exact_vectors
-from tracerank.model_files import find_model
-from tracerank.retrieval import DEFAULT_ENCODER
+from tracedata.workspace.lookup import load_project
+from tracerank.baselines.retrieval import DEFAULT_ENCODER
+from tracerank.encoders import encoding, encoding_cache, runtimes
+from tracerank.encoders.encoding import encode_texts, exact_vectors
+from tracerank.encoders.model_files import find_model
 from tracerank.vectors import unit_rows
 
 TEXTS = load_project("example").texts.sources

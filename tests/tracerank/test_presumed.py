@@ -1,7 +1,7 @@
 import numpy as np
 
-from tracedata.lookup import load_project
 from tracedata.pairs import Labels, among
+from tracedata.workspace.lookup import load_project
 from tracerank.lexical import terms_of
 from tracerank.presumed import NON_LINKS_PER_LINK, with_presumed_non_links
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sweeps.registry import build_method
-from tracedata.lookup import load_project
 from tracedata.pairs import Labels, Texts, among, as_pairs
+from tracedata.workspace.lookup import load_project
 from tracerank.method import Setup, Task
 from tracerank.metrics import measure
-from tracerank.ranker.cut import expected_cut
+from tracerank.ranker.expected_rule import expected_cut
 from tracerank.ranker.feedback import FirstGuess
 from tracerank.ranker.pieces import Pieces
 from tracerank.ranker.reasons import Reasons
@@ -91,8 +91,8 @@ def test_pruning_keeps_the_likely_pairs_and_their_probabilities(ranker):
 
 
 def test_pieces_match_the_same_in_blocks_and_one_source_at_a_time(tiny_encoder):
-    from tracerank.encoding import encode_texts
-    from tracerank.model_files import find_model
+    from tracerank.encoders.encoding import encode_texts
+    from tracerank.encoders.model_files import find_model
 
     texts = EXAMPLE.texts
     pieces = Pieces(encode_texts(find_model(tiny_encoder), texts.sources + texts.targets + texts.sources[:1]), 25)

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import fbeta_score
 
-from tracedata.errors import UserError
 from tracedata.pairs import Labels, Texts
+from tracedata.support.errors import UserError
 from tracerank.metrics import oracle
 from tracerank.rules import Cut, Rule
 from tracerank.scored import ScoredPairs

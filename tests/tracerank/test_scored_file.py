@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tracedata.errors import UserError
-from tracedata.lookup import load_project
+from tracedata.support.errors import UserError
+from tracedata.workspace.lookup import load_project
 from tracerank import scored_file
 from tracerank.scored import ScoredPairs
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from lxml import etree
 
-from tracedata.errors import UserError
 from tracedata.formats.document import Document, Item, Reference
-from tracedata.text import natural_order, read_text
+from tracedata.support.errors import UserError
+from tracedata.support.text import natural_order, read_text
 
 # Some collections store Windows-1252 punctuation as the control characters with the same numbers.
 _PUNCTUATION = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 from pydantic import Field
 
 from tracedata.formats import vocabulary
-from tracedata.settings import Settings
-from tracedata.tables import Table
+from tracedata.formats.tabular.tables import Table
+from tracedata.support.settings import Settings
 
 
 class Fields(Settings):

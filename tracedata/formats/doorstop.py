@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from tracedata.errors import UserError
 from tracedata.formats.document import Document, Fields, Item, Reference
-from tracedata.text import natural_order, read_text
+from tracedata.support.errors import UserError
+from tracedata.support.text import natural_order, read_text
 
 SETTINGS_FILE = ".doorstop.yml"
 MAX_ITEM_BYTES = 2**20

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tracedata.errors import UserError
 from tracedata.formats import vocabulary
 from tracedata.formats.document import Document, End, Fields, Item, sort_out
-from tracedata.text import natural_order, read_text
+from tracedata.support.errors import UserError
+from tracedata.support.text import natural_order, read_text
 
 MAX_DEPTH = 100  # of sections
 

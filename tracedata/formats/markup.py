@@ -10,8 +10,8 @@ from typing import IO, Any
 
 from lxml import etree
 
-from tracedata.errors import UserError
-from tracedata.text import MAX_FILE_BYTES, check_file
+from tracedata.support.errors import UserError
+from tracedata.support.text import MAX_FILE_BYTES, check_file
 
 SAFE_XML: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
 TEXT_ONLY: dict[str, Any] = {**SAFE_XML, "remove_comments": True, "remove_pis": True}

@@ -8,11 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tracedata.decisions import LOG_FILE
-from tracedata.layout import LAYOUT_FILE
-from tracedata.standing import Pair, Standing
-from tracedata.workspace import Level, Workspace
-from tracefit.findings import Finding
+from tracedata.decisions.log import LOG_FILE
+from tracedata.decisions.matrix import Pair, Standing
+from tracedata.workspace.layout import LAYOUT_FILE
+from tracedata.workspace.levels import Level, Workspace
+from tracefit.matrix.findings import Finding
 from tracefit.outputs import Sheet
 
 _MOST_REACHED = 200  # that are named for one requirement; all are counted

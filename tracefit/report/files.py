@@ -8,12 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from tracedata.errors import UserError, say
+from tracedata.decisions.matrix import Pair, Standing, project_of, read_standings
 from tracedata.project import report_left_out
-from tracedata.standing import Pair, Standing, project_of, read_standings
-from tracedata.storage import write_atomically
-from tracedata.workspace import Workspace
-from tracefit.findings import findings_of
+from tracedata.support.errors import UserError, say
+from tracedata.support.storage import write_atomically
+from tracedata.workspace.levels import Workspace
+from tracefit.matrix.findings import findings_of
 from tracefit.outputs import check_output, was_written_for, write_workbook
 from tracefit.report import content
 
@@ -83,7 +83,7 @@ def _map(standing: Standing) -> dict[str, Any]:
 def _doubted(
     workspace: Workspace, standings: Sequence[Standing], encoder: str | None, weights: Path | None
 ) -> tuple[list[tuple[Standing, Pair]], dict[str, str]]:
-    from tracedata.storage import digest
+    from tracedata.support.storage import digest
     from tracefit.ranking import default_ranker, rank
 
     method, doubted = default_ranker(encoder, weights), []

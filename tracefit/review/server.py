@@ -11,9 +11,9 @@ from typing import Any, Literal
 from flask import Flask, Response, abort, request
 from werkzeug.serving import make_server
 
-from tracedata.errors import UserError, describe_os_error, say
-from tracedata.settings import Settings
-from tracefit.review.desk import Desk
+from tracedata.support.errors import UserError, describe_os_error, say
+from tracedata.support.settings import Settings
+from tracefit.review.queue import Desk
 from tracefit.review.view import view
 
 _HOST = "127.0.0.1"

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tracedata.decisions.matrix import LINKS, Pair
 from tracedata.pairs import as_pairs
 from tracedata.project import Requirements
-from tracedata.standing import LINKS, Pair
-from tracefit.findings import why_in_doubt
-from tracefit.review.desk import IN_DOUBT, Queue
+from tracefit.matrix.findings import why_in_doubt
+from tracefit.review.queue import IN_DOUBT, Queue
 from tracerank.ranker.reasons import Reason
 from tracerank.words import stem, words
 

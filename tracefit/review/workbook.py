@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from tracedata.decisions import Action, Decision
-from tracedata.errors import UserError, say
+from tracedata.decisions.log import Action, Decision
+from tracedata.decisions.matrix import Ends, Standing
+from tracedata.formats.registry import read_tables
+from tracedata.formats.tabular.tables import named_rows
 from tracedata.pairs import as_pairs
 from tracedata.project import report_left_out
-from tracedata.readers import read_tables
-from tracedata.standing import Ends, Standing
-from tracedata.tables import named_rows
-from tracefit.findings import why_in_doubt
+from tracedata.support.errors import UserError, say
+from tracefit.matrix.findings import why_in_doubt
 from tracefit.outputs import Sheet, write_workbook
 from tracefit.ranking import RANKER, describe
-from tracefit.review.desk import Desk, Queue
-from tracerank.ranker.cut import expected_cut
+from tracefit.review.queue import Desk, Queue
+from tracerank.ranker.expected_rule import expected_cut
 from tracerank.scored import ScoredPairs
 
 _COLUMNS = {

@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from tracedata.pairs import Pairs, Scores, Texts
-from tracerank.encoding import encode_texts
+from tracerank.encoders.encoding import encode_texts
+from tracerank.encoders.model_files import ModelFiles
 from tracerank.lexical import Terms
-from tracerank.model_files import ModelFiles
 from tracerank.ranker.candidates import Candidates
 from tracerank.ranker.nearest import nearest
 from tracerank.ranker.neighbours import Neighbours, find_neighbours

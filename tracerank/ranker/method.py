@@ -6,18 +6,18 @@ from typing import get_args
 
 from pydantic import Field, field_validator
 
-from tracedata.errors import UserError
 from tracedata.pairs import Scores, Texts, among
-from tracedata.settings import Settings
-from tracedata.storage import digest
+from tracedata.support.errors import UserError
+from tracedata.support.settings import Settings
+from tracedata.support.storage import digest
+from tracerank.baselines.retrieval import DEFAULT_ENCODER
+from tracerank.encoders.model_files import ModelFiles, find_model
 from tracerank.method import Fitted, Method, Setup, Task
-from tracerank.model_files import ModelFiles, find_model
-from tracerank.ranker.cut import expected_cut
 from tracerank.ranker.evidence import ALL_PAIRS_UP_TO, Evidence, Part, evidence_of
+from tracerank.ranker.expected_rule import expected_cut
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.refit import fit_weights
 from tracerank.ranker.weights import Weights, read_weights
-from tracerank.retrieval import DEFAULT_ENCODER
 from tracerank.rules import Goal
 
 _VERSION = 1  # raise it when the same task would get other scores

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tracedata.pairs import Pairs, Scores
-from tracerank.encoding_cache import Floats
+from tracerank.encoders.encoding_cache import Floats
 from tracerank.vectors import Vectors
 
 _CELLS_AT_ONCE = 2**22

@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tracedata.pairs import Indices, Pairs, Scores
-from tracerank.encoding_cache import EncodedText, Floats
+from tracerank.encoders.encoding_cache import EncodedText, Floats
 from tracerank.machine import in_threads
 from tracerank.vectors import Vectors, unit_rows
 

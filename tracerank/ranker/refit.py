@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tracedata.errors import UserError
 from tracedata.pairs import Flags, Labels, Pairs, Scores, among
+from tracedata.support.errors import UserError
 from tracerank.ranker import logistic
 from tracerank.ranker.evidence import Evidence
 from tracerank.ranker.feedback import FirstGuess

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from tracedata.errors import UserError
 from tracedata.pairs import Texts
-from tracedata.settings import Settings
-from tracedata.storage import digest, read_versioned_json
+from tracedata.support.errors import UserError
+from tracedata.support.settings import Settings
+from tracedata.support.storage import digest, read_versioned_json
 
 SHIPPED = Path(__file__).with_name("weights.json")
 

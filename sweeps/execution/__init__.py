@@ -1,0 +1,1 @@
+"""Running a sweep's units, on local workers or SLURM."""

@@ -1,0 +1,79 @@
+"""Before a sweep starts: whether every setting and split can run, and how much work they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from sweeps.plan import Unit
+from tracedata.support.errors import UserError
+from tracedata.support.storage import digest
+from tracerank.method import Method, StagedMethod, Task
+
+
+@dataclass(frozen=True)
+class Workload:
+    steps: dict[str, int]  # of progress, by unit: the inner folds of every trial, and the refit
+    fits: int  # at most: later stages share more when outer folds agree on a winner
+    unshared_fits: int
+
+
+def check_units(units: Sequence[Unit]) -> Workload:
+    by_method = {unit.method.name: unit for unit in units}
+    settings_of = cache(lambda name: _distinct_runs(by_method[name]))
+    steps, fits, unshared = {}, 0, 0
+    seen: set[tuple[str, str]] = set()
+    for unit in units:
+        runs, fold = settings_of(unit.method.name), unit.make_fold()
+        trials = [unit.method.trial_count(stage) for stage in range(len(runs))]
+        inner = fold.inner if any(trials) or unit.cut else []
+        for position, split in enumerate((fold.outer, *inner)):
+            is_new = (key := (unit.method.name, split.task.digest)) not in seen
+            seen.add(key)
+            for method in (method for methods in runs for method in methods) if is_new else ():
+                _check(unit, method, split.task, is_inner=position > 0)
+            if position:
+                # A first stage is shared by the outer folds. A later one rests on their winners.
+                counts = [_run_count(unit, stage, methods) for stage, methods in enumerate(runs)]
+                fits += counts[0] * is_new + sum(counts[1:])
+        steps[unit.name] = sum(trials) * len(inner) + 1
+        fits += len(runs)
+        unshared += max(sum(trials), 1) * len(inner) + len(runs)
+    return Workload(steps, fits, max(fits, unshared))
+
+
+def _check(unit: Unit, method: Method, task: Task, is_inner: bool) -> None:
+    try:
+        method.check(task)
+    except UserError as error:
+        place = f"{unit.method.name} on {unit.dataset.name} under {unit.protocol}"
+        if is_inner and unit.protocol == "cross-project" and not task.others:
+            raise UserError(f"{place}: validating it needs three unrelated data sets. Add one.") from None
+        raise UserError(f"{place}{', in an inner fold' if is_inner else ''}: {error}") from None
+
+
+def _distinct_runs(unit: Unit) -> list[list[Method]]:
+    """For each stage, the runs that its grid takes. Of a range, they are its two ends."""
+    config = unit.method
+    default = unit.build(config.first_points())
+    stage_count = default.stage_count if isinstance(default, StagedMethod) else 1
+    if len(config.search) > stage_count:
+        raise UserError(f"{config.name} has {stage_count} stage(s), but {len(config.search)} are searched.")
+    stages = []
+    for stage in range(stage_count):
+        runs = {}
+        for point in config.space(stage).grid():
+            method = unit.build([*(config.space(earlier).grid()[0] for earlier in range(stage)), point])
+            if isinstance(method, StagedMethod):
+                method = method.first_stages(stage + 1)
+                method = method.with_epochs(1) if method.contains_shorter_runs else method
+            runs[digest(method.identity())] = method
+        stages.append(list(runs.values()))
+    return stages
+
+
+def _run_count(unit: Unit, stage: int, runs: list[Method]) -> int:
+    """On one inner split. A stage with nothing to choose is trained there if anything above it is validated."""
+    config = unit.method
+    if trials := config.trial_count(stage):
+        return trials if config.space(stage).has_range else min(trials, len(runs))
+    return int(bool(unit.cut) or any(map(config.trial_count, range(stage, len(config.search)))))

@@ -1,0 +1,1 @@
+"""The public data sets, and which of them share text."""

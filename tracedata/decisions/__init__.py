@@ -1,0 +1,1 @@
+"""What reviewers decided, and the status that this gives each pair."""

@@ -1,0 +1,1 @@
+"""Requirements from documents that are written as running text."""

@@ -1,0 +1,1 @@
+"""Reading ReqIF, and adding relations to it."""

@@ -1,0 +1,1 @@
+"""Requirements and links from tables, whichever file they came in."""

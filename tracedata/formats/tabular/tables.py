@@ -1,0 +1,114 @@
+"""Tables of text cells, and CSV as people save it and as tracefit writes it."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tracedata.formats import vocabulary
+from tracedata.support.errors import UserError
+from tracedata.support.storage import write_atomically
+from tracedata.support.text import MAX_FILE_BYTES, read_text
+
+HEADER_ROWS = 50  # that are searched for a header
+MAX_COLUMNS = 16_384  # Excel's
+
+_SEPARATORS = ",;\t|"
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    origin: str  # the file, and its sheet or table
+    rows: list[tuple[int, list[str]]]  # those that are not empty, each after its number
+    name: str = ""  # of a sheet
+    section: str = ""
+    separator: str = ""
+
+    def body(self, start: int, width: int, skipped: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """The place and at least `width` cells of each row from `start` on. The row before it is the header."""
+        header = self.rows[start - 1][1] if start and sum(map(bool, self.rows[start - 1][1])) >= min(width, 2) else []
+        skipped += [f"{self.origin} row {number}: above the header" for number, _ in self.rows[: start - bool(header)]]
+        named = max((at + 1 for at, name in enumerate(header) if name), default=width)
+        for number, cells in islice(self.rows, start, None):
+            place = f"{self.origin} row {number}"
+            if cells == header:
+                skipped.append(f"{place}: repeats the header")
+            elif self.separator and any(cells[named:]):
+                raise UserError(f"{place}: more cells than headings. Quote text that holds {self.separator!r}.")
+            else:
+                yield place, cells if len(cells) >= width else cells + [""] * (width - len(cells))
+
+
+def csv_table(path: Path) -> Table:
+    text = read_text(path)
+    if text.count("\0", 0, 4096) > 8:
+        raise UserError(f"{path} is not text. Give it its true ending, such as .xlsx, or save it as CSV.")
+    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
+    rows, number = [], 0
+    try:
+        for number, raw in enumerate(_split(text, separator, strict=True), start=1):
+            if len(raw) > MAX_COLUMNS:
+                raise UserError(f"{path} row {number} is over the limit of {MAX_COLUMNS} columns. Split it.")
+            if any(cells := [cell.strip().rstrip("\0") for cell in raw]):
+                rows.append((number, cells))
+    except csv.Error as error:
+        raise UserError(f"{path} row {number + 1}: {error}. Check its quotation marks.") from None
+    return Table(str(path), rows, separator=separator)
+
+
+def named_rows(table: Table, columns: Sequence[str], skipped: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The place and the cells by column name of each row, for the tables that tracefit itself writes."""
+    missing = list(columns)
+    for start, (number, cells) in enumerate(table.rows[:HEADER_ROWS], start=1):
+        names = [vocabulary.plain(cell).replace(" ", "_") for cell in cells]
+        if not (missing := min(missing, [column for column in columns if column not in names], key=len)):
+            if twice := [column for column in columns if names.count(column) > 1]:
+                raise UserError(f"{table.origin} row {number}: two columns are named '{twice[0]}'. Rename one.")
+            return (
+                (place, dict(zip(names, row, strict=False))) for place, row in table.body(start, len(names), skipped)
+            )
+    raise UserError(f"{table.origin} has no column '{missing[0]}'. It needs a header row with {', '.join(columns)}.")
+
+
+def read_flag(cell: str, column: str, place: str) -> bool:
+    try:
+        return _FLAGS[cell.casefold()]
+    except KeyError:
+        raise UserError(f"{place}: {column} is '{cell}'. Write 1 or 0.") from None
+
+
+def as_cell(text: str) -> str:
+    """Keep a spreadsheet from running the text as a formula."""
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    write_atomically(path, text.getvalue())
+
+
+def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    """How many headings it sets apart in one row, and then how many rows it gives one width."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows += islice(_split(text[: 2**18], separator, strict=False), HEADER_ROWS)
+    rows = [row[:200] for row in rows if len(row) > 1]
+    roles = ("id", "text", "title", "source", "target")
+    named = max((sum(bool(vocabulary.best(role, row)) for role in roles) for row in rows), default=0)
+    return named if named > 1 else 0, max(Counter(map(len, rows)).values(), default=0)

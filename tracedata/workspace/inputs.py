@@ -1,0 +1,67 @@
+"""Reading all the files of one command together, since a table of links is understood by the ids in it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tracedata.formats import vocabulary
+from tracedata.formats.document import Document, Fields
+from tracedata.formats.registry import from_tables, read_document
+from tracedata.formats.tabular.links import read_links
+from tracedata.formats.tabular.tables import Table
+from tracedata.support.errors import UserError
+
+
+def read_inputs(
+    paths: Sequence[Path], link_paths: Sequence[Path], fields: Fields, in_memory: Mapping[Path, Table] | None = None
+) -> dict[Path, Document]:
+    """A path that is `in_memory` only names its table."""
+
+    def read(path: Path, only_links: bool) -> Document:
+        if in_memory and path in in_memory:
+            return from_tables(Document(path), [in_memory[path]], fields, only_links)
+        return read_document(path, fields, only_links)
+
+    documents = {path: read(path, only_links=False) for path in dict.fromkeys(paths)}
+    ids = {name for document in documents.values() for item in document.items for name in (item.id, *item.keys)} - {""}
+    for document in documents.values():
+        _add_link_tables(document, ids, fields)
+    for path in link_paths:
+        if path not in documents:
+            documents[path] = _with_links(read(path, only_links=True), ids, fields)
+    offered = [vocabulary.NO_FIELD, *(name for document in documents.values() for name in document.offered)]
+    for role, names in fields:
+        if missing := [name for name in names if not vocabulary.chosen([name], offered)]:
+            option = f"--{role.removesuffix('s')}-field"
+            raise UserError(f"{option} '{missing[0]}': no file has it. They have {_listed(sorted(set(offered)))}.")
+    return documents
+
+
+def check_has_items(document: Document) -> None:
+    if not document.items and document.other_tables:
+        headings = max((cells for _, cells in document.other_tables[0].rows[:5]), key=lambda row: sum(map(bool, row)))
+        raise UserError(
+            f"{document.path} has no column of ids and one of texts among {_listed(headings)}. "
+            "Name them with --id-field and --text-field."
+        )
+
+
+def _add_link_tables(document: Document, ids: set[str], fields: Fields) -> None:
+    document.other_tables = [table for table in document.other_tables if not read_links(document, table, ids, fields)]
+    for table in document.other_tables:
+        document.offered.update(name for _, cells in table.rows[:1] for name in cells)
+        document.skipped.append(f"{table.origin}: {len(table.rows)} rows, with neither ids and texts nor links")
+
+
+def _with_links(document: Document, ids: set[str], fields: Fields) -> Document:
+    is_table = bool(document.other_tables)
+    _add_link_tables(document, ids, fields)
+    if is_table and "links" not in document.fields:
+        raise UserError(
+            f"{document.path} has no two columns of known ids, and no matrix of marks. "
+            "Head the columns source_id and target_id, or name both with --link-field."
+        )
+    return document
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join([f"'{name[:40]}'" for name in names if name][:30])

@@ -1,0 +1,157 @@
+"""All levels of a project as its files have them, with the links between each and the one above."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tracedata.formats.document import Document, End, Item, Reference, name_of
+from tracedata.formats.tabular.tables import Table
+from tracedata.project import Requirements
+from tracedata.support.errors import UserError
+from tracedata.workspace.collection import Collection, collect
+from tracedata.workspace.inputs import check_has_items, read_inputs
+from tracedata.workspace.layout import Layout, LevelLayout
+from tracedata.workspace.selection import select
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    name: str
+    collection: Collection
+    files: Sequence[Path]
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        return self.collection.requirements()
+
+
+@dataclass(frozen=True, eq=False)
+class Tier:
+    """A level and the one above it. It goes by the lower one's name."""
+
+    upper: Level
+    lower: Level
+    imported: dict[tuple[int, int], Reference] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.lower.name
+
+    @property
+    def sides(self) -> tuple[Requirements, Requirements]:
+        return self.upper.requirements, self.lower.requirements
+
+    def locate(self, upper: End, lower: End) -> tuple[int, int] | None:
+        above, below = self.upper.collection.positions, self.lower.collection.positions
+        return (above[upper], below[lower]) if upper in above and lower in below else None
+
+
+class Dangling(NamedTuple):
+    """A link with an end that is no requirement of any file."""
+
+    source: str
+    target: str
+    place: str
+
+
+@dataclass
+class Workspace:
+    name: str
+    layout: Layout
+    levels: list[Level]
+    tiers: list[Tier]
+    left_out: list[str]
+    dangling: list[Dangling] = field(default_factory=list)
+    folder: Path | None = None  # where its decisions are kept
+    complete: bool = False
+
+    @property
+    def files(self) -> list[Path]:
+        paths = [*(path for level in self.levels for path in level.files), *map(Path, self.layout.links)]
+        return list(dict.fromkeys(paths))
+
+    def only(self, level: str | None) -> list[Tier]:
+        if level is None or (tiers := [tier for tier in self.tiers if tier.name == level]):
+            return self.tiers if level is None else tiers
+        names = ", ".join(f"'{tier.name}'" for tier in self.tiers)
+        raise UserError(f"'{level}' is not a level below another. Choose from {names}.")
+
+
+def read_workspace(name: str, layout: Layout, in_memory: Mapping[Path, Table] | None = None) -> Workspace:
+    paths = [Path(path) for level in layout.levels for path in level.files]
+    return assemble(name, layout, read_inputs(paths, [*map(Path, layout.links)], layout.fields, in_memory))
+
+
+def assemble(name: str, layout: Layout, documents: Mapping[Path, Document]) -> Workspace:
+    levels = {one.name: _level(one, [documents[Path(path)] for path in one.files]) for one in layout.levels}
+    before = zip(layout.levels, layout.levels[1:], strict=False)
+    tiers = [Tier(levels[one.parent or above.name], levels[one.name]) for above, one in before]
+    left_out = [note for level in levels.values() for _, note in level.collection.skipped]
+    left_out += [note for document in documents.values() for note in document.skipped]
+    workspace = Workspace(name, layout, list(levels.values()), tiers, left_out, complete=layout.complete)
+    for tier in tiers:
+        if shared := next(
+            (item for item in tier.lower.collection.items if item in tier.upper.collection.positions), None
+        ):
+            raise UserError(f"{shared.place} would be in two levels. Tell them apart with one --select each.")
+
+    # A file of links may have its own copies of the requirements, which count by their ids.
+    of_levels = {path for level in levels.values() for path in level.files}
+    items: dict[End, Item] = {}
+    for path in of_levels:
+        items |= {key: item for item in documents[path].items for key in item.ends}
+    for path, document in documents.items():
+        names = {} if path in of_levels else {key: item.id for item in document.items for key in item.ends}
+        for one in document.references:
+            one = one._replace(upper=names.get(one.upper, one.upper), lower=names.get(one.lower, one.lower))
+            if not _place(one, tiers):
+                _leave_out(one, workspace, items, is_listed=path not in of_levels)
+    return workspace
+
+
+def _level(layout: LevelLayout, documents: list[Document]) -> Level:
+    for document in documents:
+        check_has_items(document)
+    collection = collect(select(documents, layout.select))
+    if not collection.items:
+        cause = f" ({collection.skipped[0][1]})" if collection.skipped else ""
+        raise UserError(f"{documents[0].path} holds no requirements{cause}. Each needs an id and a text.")
+    return Level(layout.name, collection, [document.path for document in documents])
+
+
+def _place(reference: Reference, tiers: list[Tier]) -> bool:
+    """The levels of its ends decide which way a link points, for tools disagree on that."""
+    upper, lower = reference.upper, reference.lower
+    found = [(tier, pair) for tier in tiers if (pair := tier.locate(upper, lower))]
+    for tier in () if found else tiers:
+        # With ids that two levels share, a mistyped row must not pass for one that is the other way round.
+        is_shared = upper in tier.upper.collection.positions or lower in tier.lower.collection.positions
+        is_sure = not (is_shared and reference.is_directed) or isinstance(upper, Item) or isinstance(lower, Item)
+        if is_sure and (pair := tier.locate(lower, upper)):
+            found.append((tier, pair))
+    if len(found) > 1:
+        levels = " and ".join(f"'{tier.name}'" for tier, _ in found)
+        raise UserError(f"{reference.place}: these ids fit both {levels}. Give each level's ids a prefix.")
+    for tier, pair in found:
+        if (first := tier.imported.setdefault(pair, reference)).is_link != reference.is_link:
+            raise UserError(f"{reference.place}: this pair has the opposite label in {first.place}. Keep one.")
+    return bool(found)
+
+
+def _leave_out(reference: Reference, workspace: Workspace, items: dict[End, Item], is_listed: bool) -> None:
+    ends = reference.upper, reference.lower
+    names = [name_of(items.get(end, end)) for end in ends]
+    is_ours = [any(end in level.collection.positions for level in workspace.levels) for end in ends]
+    if not any(is_ours) and any(end in items for end in ends) and not is_listed:
+        return  # it belongs to a part of the file that is no level here
+    if missing := [name for name, end in zip(names, ends, strict=True) if end not in items]:
+        reason = f"'{missing[0]}' is in no given file"
+        if reference.is_link:
+            workspace.dangling.append(Dangling(names[0], names[1], reference.place))
+    elif all(is_ours):
+        reason = "they are not of one level and the one above it"
+    else:
+        reason = f"'{names[is_ours.index(False)]}' is not among the levels' requirements"
+    workspace.left_out.append(f"{reference.place}: the link of '{names[1]}' to '{names[0]}', as {reason}")

@@ -1,0 +1,110 @@
+"""Telling the levels within a file apart: by specification or sheet, by type, or by id prefix."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from tracedata.formats.document import Document, End, Item
+from tracedata.support.errors import UserError
+from tracedata.workspace.collection import is_requirement
+
+ALL = "all"
+_PREFIX = re.compile(r"\D*")
+GROUPINGS: dict[str, Callable[[Item], str]] = {
+    "part": lambda item: item.part,
+    "type": lambda item: item.type,
+    "prefix": lambda item: item.id[: _PREFIX.match(item.id).end()].rstrip(" -_.:/"),  # type: ignore[union-attr]
+}
+_OTHER_WORDS = {"spec": "part", "specification": "part", "sheet": "part", "document": "part", "module": "part"}
+_SHOWN = 12
+
+
+def groups(items: Sequence[Item], grouping: str) -> Counter[str]:
+    distinct = dict.fromkeys((GROUPINGS[grouping](item), item.id) for item in items if is_requirement(item))
+    return Counter(name for name, _ in distinct)
+
+
+def main_grouping(items: Sequence[Item]) -> str:
+    """The first that sets requirements apart, else the first that names them."""
+    found = {grouping: groups(items, grouping) for grouping in GROUPINGS}
+    splitting = [grouping for grouping, names in found.items() if len(names) > 1 and grouping != "prefix"]
+    return (splitting or [grouping for grouping in ("type", "part") if any(found[grouping])] or ["prefix"])[0]
+
+
+def select(documents: Sequence[Document], selectors: Sequence[str]) -> list[Item]:
+    """The items of one level. Without selectors, each file must be all of one level."""
+    items = [item for document in documents for item in document.items]
+    if not selectors:
+        for document in documents:
+            _check_one_level(document)
+    if not selectors or ALL in selectors:
+        return items
+    tests = [test for selector in selectors for test in _tests(selector, items, documents)]
+    return [item for item in items if any(test(item) for test in tests)]
+
+
+def find_levels(document: Document) -> list[tuple[str, str | None]]:
+    """The selector of each level of one file and of its parent, the top first, if its links leave no doubt."""
+    for grouping in GROUPINGS:
+        if len(names := groups(document.items, grouping)) < 2:
+            continue
+        parents: dict[str, set[str]] = {name: set() for name in names}
+        declared = {(upper, lower, True) for lower, upper in document.parents.items() if {upper, lower} <= names.keys()}
+        for upper, lower, is_directed in declared or _links_between(document, grouping):
+            parents[lower].add(upper if is_directed else lower)  # which makes a cycle
+        if sorted(map(len, parents.values())) == [0] + [1] * (len(names) - 1):
+            try:
+                order = list(TopologicalSorter(parents).static_order())
+            except CycleError:
+                break
+            return [(f"{grouping}:{name}", next((f"{grouping}:{up}" for up in parents[name]), None)) for name in order]
+    raise UserError(
+        f"{document.path} does not show which of its parts is above which. Give a second file, or name the levels "
+        f"from the top with one --select each. It has {_offer(document.items)}."
+    )
+
+
+def level_name(selector: str) -> str:
+    grouping, _, name = selector.partition(":")
+    return name if name and _OTHER_WORDS.get(grouping, grouping) in GROUPINGS else selector
+
+
+def _check_one_level(document: Document) -> None:
+    if len(groups(document.items, "part")) > 1 or (
+        len(groups(document.items, "type")) > 1 and _links_between(document, "type")
+    ):
+        raise UserError(
+            f"{document.path} may hold several levels: {_offer(document.items)}. "
+            f"Give one --select for each level, from the top; '{ALL}' takes a whole file."
+        )
+
+
+def _links_between(document: Document, grouping: str) -> set[tuple[str, str, bool]]:
+    group_of: dict[End, str] = {}
+    for item in filter(is_requirement, document.items):
+        group_of |= dict.fromkeys(item.ends, GROUPINGS[grouping](item))
+    links = (one for one in document.references if one.is_link and one.upper in group_of and one.lower in group_of)
+    ends = {(group_of[one.upper], group_of[one.lower], one.is_directed) for one in links}
+    return {one for one in ends if one[0] != one[1]}
+
+
+def _tests(selector: str, items: Sequence[Item], documents: Sequence[Document]) -> list[Callable[[Item], bool]]:
+    name = level_name(selector)
+    word = selector.partition(":")[0]
+    for grouping in GROUPINGS if name == selector else [_OTHER_WORDS.get(word, word)]:
+        names = groups(items, grouping)
+        if fitting := {name} & set(names) or {one for one in names if one.casefold() == name.casefold()}:
+            return [lambda item, grouping=grouping: GROUPINGS[grouping](item) in fitting]  # type: ignore[misc]
+        if grouping == "prefix" and any(item.id.startswith(name) for item in items):
+            return [lambda item: item.id.startswith(name)]
+    if "," in selector:
+        return [test for one in selector.split(",") for test in _tests(one.strip(), items, documents)]
+    raise UserError(f"--select '{selector}' matches nothing in {documents[0].path}, which has {_offer(items)}.")
+
+
+def _offer(items: Sequence[Item]) -> str:
+    found = [(grouping, groups(items, grouping)) for grouping in GROUPINGS]
+    found = [(grouping, names) for grouping, names in found if len(names) > 1] or found
+    listed = [f"'{grouping}:{name}' ({count})" for grouping, names in found for name, count in names.items() if name]
+    return ", ".join(listed[:_SHOWN]) + (" and more" if len(listed) > _SHOWN else "") or "one level"

@@ -1,0 +1,54 @@
+"""The `tracefit` command. Each command imports what it needs, so that help answers at once."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tracefit.cli import checking, models, reading, results, review, suggesting
+from tracefit.cli.sweep import app as sweep_app
+from tracetrain.runs.command import train
+
+app = typer.Typer(
+    help="Find trace links between requirements, on your own machine.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"tracefit {version('tracefit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may lack a letter of an id
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+for _command in (
+    reading.inspect,
+    reading.init,
+    suggesting.suggest,
+    review.review,
+    checking.check,
+    results.report,
+    results.export,
+    train,
+    suggesting.refit,
+    models.adapt,
+    suggesting.evaluate,
+    models.push,
+):
+    app.command()(_command)
+app.add_typer(sweep_app, name="sweep")

@@ -1,0 +1,40 @@
+"""The commands that write the matrix out."""
+
+from typing import Annotated
+
+from typer import Option
+
+from tracedata.support.errors import exit_on_user_error
+from tracefit.cli import options
+
+
+def report(
+    output: options.Output,
+    project: options.ProjectName = "tracefit.toml",
+    implausible: Annotated[bool, Option("--implausible", help="Also list the links that the ranker doubts.")] = False,
+    encoder: options.Encoder = None,
+    weights: options.Weights = None,
+) -> None:
+    """Write the matrix for an auditor, as a page and a workbook."""
+    from tracedata.workspace.lookup import open_project
+    from tracefit.report.files import write_report
+
+    with exit_on_user_error():
+        write_report(*open_project([project]), output, (encoder, weights) if implausible else None)
+
+
+def export(
+    output: options.Output,
+    project: options.ProjectName = "tracefit.toml",
+    with_imported: Annotated[bool, Option("--with-imported", help="In a table, also list imported links.")] = False,
+) -> None:
+    """Write the accepted links as CSV, Excel or ReqIF."""
+    from tracedata.decisions.matrix import read_standings
+    from tracedata.workspace.lookup import open_project
+    from tracefit.matrix import exporting
+    from tracefit.outputs import check_output
+
+    with exit_on_user_error():
+        workspace, level = open_project([project])
+        check_output(output, workspace)
+        exporting.export(read_standings(workspace, level), output, with_imported)

@@ -1,0 +1,93 @@
+"""The commands that suggest links and measure them."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from tracedata.support.errors import UserError, exit_on_user_error, say
+from tracedata.support.startup import lasting_imports
+from tracefit.cli import options
+from tracefit.cli.options import AsJson, fields_of
+from tracetrain.runs.command import PROJECT_HELP, TrainOn
+
+
+def suggest(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV or .xlsx file to write.")],
+    inputs: options.Inputs = None,
+    links: options.Links = None,
+    no_links: Annotated[bool, Option("--no-links", help="Ignore the project's known pairs.")] = False,
+    cut: Annotated[str | None, Option(metavar="f1|f2|recall:R", help="What the cut aims at; else f2.")] = None,
+    every_pair: Annotated[bool, Option("--all", help="Write every pair, not only the likely ones.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add columns that say why.")] = False,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="Such as vsm, embedding, forest or a recipe; else ranker.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(metavar="DIR|HUB_ID", help="A trained checkpoint, alone or with --method ranker.")
+    ] = None,
+    encoder: options.Encoder = None,
+    weights: options.Weights = None,
+    train_on: TrainOn = None,
+    rule: Annotated[
+        Literal["threshold", "top-n", "share"] | None, Option(help="Fit this kind of rule on held-out links.")
+    ] = None,
+    select: options.Select = None,
+    id_field: options.IdField = None,
+    text_field: options.TextField = None,
+    title_field: options.TitleField = None,
+    link_field: options.LinkField = None,
+) -> None:
+    """Rank the unknown pairs, and mark the likely links."""
+    with lasting_imports():
+        from tracedata.workspace.lookup import open_project, project_in
+        from tracefit.outputs import check_output, check_table_name, write_table
+        from tracefit.suggesting import Request, suggestions
+        from tracerank.rules import read_goal
+
+    with exit_on_user_error():
+        if links and no_links:
+            raise UserError("--links and --no-links contradict each other. Leave one out.")
+        fields = fields_of(id_field, text_field, title_field, link_field)
+        workspace, level = open_project(inputs or [], links or (), select or (), fields)
+        opened = [open_project([name]) for name in train_on or ()]
+        check_output(output, workspace, *(other for other, _ in opened))
+        check_table_name(output)
+        others, goal = [project_in(*other) for other in opened], read_goal(cut) if cut else None
+        request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
+        write_table(output, columns := suggestions(workspace, level, request))
+        hint, links_found = "" if explain else " --explain says why.", sum(columns["predicted"])
+        say(f"Wrote {len(columns['rank'])} pairs to {output}, {links_found} of them predicted links.{hint}")
+
+
+def refit(
+    projects: Annotated[list[str], Argument(metavar="PROJECT...", help="Projects whose matrices are finished.")],
+    output: options.Output,
+    encoder: options.Encoder = None,
+) -> None:
+    """Fit the ranker's weights, for use with --weights."""
+    from tracedata.workspace.lookup import open_project, project_in
+    from tracefit import ranking
+    from tracefit.outputs import check_output
+
+    with exit_on_user_error():
+        opened = [open_project([name]) for name in projects]
+        check_output(output, *(workspace for workspace, _ in opened))
+        ranking.refit([project_in(*one) for one in opened], encoder, output)
+
+
+def evaluate(
+    project: Annotated[str, Argument(help=PROJECT_HELP)],
+    file: Annotated[Path, Argument(help="Scored pairs, from `suggest` or a run's scores.csv.")],
+    listed_only: Annotated[bool, Option("--listed-only", help="Judge only the file's own pairs.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure scored pairs against a project's links."""
+    from tracedata.workspace.lookup import load_project
+    from tracefit.evaluation import evaluate_file
+
+    with exit_on_user_error():
+        metrics = evaluate_file(load_project(project), file, listed_only)
+    lines = (f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items())
+    print(json.dumps(metrics) if as_json else "\n".join(lines))

@@ -1,0 +1,122 @@
+"""The `tracefit sweep` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from tracedata.support.errors import UserError, exit_on_user_error
+
+if TYPE_CHECKING:
+    from sweeps.configs.config import SweepConfig
+
+app = typer.Typer(help="Nested cross-validation experiments.", no_args_is_help=True, rich_markup_mode=None)
+
+Config = Annotated[str, Argument(help="A TOML file, or a bundled config's name such as smoke.")]
+LastConfig = Annotated[str | None, Argument(help="A TOML file; else the sweep last started in DIR.")]
+Output = Annotated[Path, Option(metavar="DIR", help="The sweep's folder.")]
+Model = Annotated[str | None, Option(metavar="ID", help="Use this model for every method.")]
+Seeds = Annotated[list[str] | None, Option(metavar="N,N", help="Use these seeds.")]
+Methods = Annotated[list[str] | None, Option(metavar="NAME,NAME", help="Only these of the config's methods.")]
+
+
+@app.command()
+def run(
+    config: Config,
+    output: Output,
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one for each GPU, or one.")] = None,
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+) -> None:
+    """Run what is unfinished on this machine, then write the report."""
+    from sweeps import commands
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        _finish(commands.run(_load(config, model, seeds, methods), folder.SweepFolder(output), workers))
+
+
+@app.command()
+def submit(
+    config: Config,
+    output: Output,
+    dry_run: Annotated[bool, Option("--dry-run", help="Fetch and check, but only print the commands.")] = False,
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+) -> None:
+    """Send what is unfinished to SLURM, with a report job after it."""
+    from sweeps import commands
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        commands.submit(_load(config, model, seeds, methods), folder.SweepFolder(output), dry_run)
+
+
+@app.command()
+def work(
+    config: Config,
+    output: Output,
+    unit: Annotated[int, Option(min=0, help="The unit's place in `status`, from 0.")],
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+) -> None:
+    """Run one unit in this process, as an array task does."""
+    from sweeps import commands
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        _finish(commands.work(_load(config, model, seeds, methods), folder.SweepFolder(output), unit))
+
+
+@app.command()
+def status(
+    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
+) -> None:
+    """List the units that are done, running, failed and pending."""
+    from sweeps import commands
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        commands.status(_manifest(output, config, model, seeds, methods), folder.SweepFolder(output))
+
+
+@app.command()
+def report(
+    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
+) -> None:
+    """Write results.csv, the page, the tables and the Optuna studies from what is done."""
+    from sweeps import commands
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        commands.report(_manifest(output, config, model, seeds, methods), folder.SweepFolder(output))
+
+
+def _load(config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None) -> "SweepConfig":
+    from sweeps.configs.config import load_config
+
+    def items(values: list[str] | None) -> list[str]:
+        return [item.strip() for value in values or () for item in value.split(",")]
+
+    return load_config(config, model, items(seeds), items(methods))
+
+
+def _manifest(
+    output: Path, config: str | None, model: str | None, seeds: list[str] | None, methods: list[str] | None
+) -> dict[str, Any]:
+    from sweeps import commands, plan
+    from sweeps.store import folder
+
+    if config:
+        return commands.manifest_of(plan.Sweep(_load(config, model, seeds, methods)))
+    if model or seeds or methods:
+        raise UserError("--model, --seeds and --methods change a config. Name the CONFIG too.")
+    return folder.SweepFolder(output).manifest()
+
+
+def _finish(all_done: bool) -> None:
+    raise SystemExit(0 if all_done else 1)

@@ -1,0 +1,1 @@
+"""Inspecting, saving, checking and exporting a trace matrix."""

@@ -1,0 +1,1 @@
+"""Finding a pretrained encoder, running it, and caching what it gives."""

@@ -1,0 +1,155 @@
+"""Where a model's files are, and which version they are. No network call is made for a cached model."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tracedata.support.errors import UserError
+from tracedata.support.storage import cache_folder, digest, write_atomically
+
+_SMALL_FILES = ("*.json", "*.txt", "*.model", "recipe.toml")
+_MODULE = "[1-9]_*/"  # a sentence encoder's, such as 1_Pooling
+_SAFE, _PICKLED = "model*.safetensors", "pytorch_model*.bin"
+_ALLOW_PICKLE = "TRACEFIT_ALLOW_PICKLE"
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str  # as the user gave it
+    folder: Path
+    hub_name: str | None = None  # None for a local folder
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / "config.json").read_bytes()))
+        except (ValueError, TypeError):
+            raise UserError(f"{self.name}: config.json is damaged. Fetch the model again.") from None
+
+    @cached_property
+    def version(self) -> str:
+        """The hub's commit, or a hash of the folder's model files."""
+        if self.hub_name:
+            return self.folder.name
+        patterns = _patterns(_SAFE, _PICKLED)
+        paths = sorted({path for pattern in patterns for path in self.folder.glob(pattern)})
+        return digest({path.relative_to(self.folder).as_posix(): _file_hash(path) for path in paths})
+
+    def check_sentence_encoder(self) -> None:
+        """Refuse a model that cannot give single texts their vectors, or whose modules are code of its own."""
+        if any(name.endswith("ForSequenceClassification") for name in self.config.get("architectures") or ()):
+            raise UserError(f"{self.name} is a pair classifier, not an encoder of single texts. Use it with --model.")
+        listing = self.folder / "modules.json"
+        try:
+            types = [str(module["type"]) for module in json.loads(listing.read_bytes())] if listing.is_file() else []
+        except (ValueError, TypeError, KeyError):
+            raise UserError(f"{self.name}: modules.json is damaged. Fetch the model again.") from None
+        if foreign := [name for name in types if not name.startswith("sentence_transformers.")]:
+            raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")
+
+
+def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:
+    """`name` is a folder, a hub name, or a hub name followed by `@revision`."""
+    if Path(name).exists():
+        files = ModelFiles(name, Path(name))
+    elif name.startswith((".", "/", "~")) or name.count("/") > 1:
+        raise UserError(f"{name}: no such model folder. Check the path.")
+    else:
+        repository, _, revision = name.partition("@")
+        files = ModelFiles(name, _snapshot(repository, revision or None, only_to_encode), repository)
+    if not _holds_model(files.folder):
+        raise UserError(f"{name} holds no config.json with weights. If it is an unfinished run, resume it first.")
+    for path in (path for place in ("", _MODULE) for path in files.folder.glob(place + _PICKLED)):
+        if not (allows_pickles() or any(path.parent.glob(_SAFE))):
+            raise _only_pickles(name)
+    return files
+
+
+def allows_pickles() -> bool:
+    return os.environ.get(_ALLOW_PICKLE) == "1"
+
+
+def forget_fetched(repository: str) -> None:
+    """Make the next use of this name ask the hub for its latest commit."""
+    if folder := _cached(repository, None):
+        _fetched_mark(folder).unlink(missing_ok=True)
+
+
+def _only_pickles(name: str) -> UserError:
+    return UserError(
+        f"{name} has no safetensors weights, and pickled .bin weights can run code. "
+        f"Name a revision that has them, as NAME@REVISION; or if you trust it, set {_ALLOW_PICKLE}=1."
+    )
+
+
+def _patterns(*weights: str) -> list[str]:
+    return [*_SMALL_FILES, *weights, *(_MODULE + name for name in ("*.json", *weights))]
+
+
+def _holds_model(folder: Path) -> bool:
+    has_weights = any(any(folder.glob(pattern)) for pattern in (_SAFE, _PICKLED))
+    return has_weights and (folder / "config.json").is_file()
+
+
+def _cached(repository: str, revision: str | None) -> Path | None:
+    import huggingface_hub as hub
+
+    config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) else None
+
+
+def _snapshot(repository: str, revision: str | None, only_to_encode: bool) -> Path:
+    import huggingface_hub as hub
+
+    try:
+        if (folder := _cached(repository, revision)) and _holds_model(folder):
+            # Another library may have cached the weights without the pooling or the recipe.
+            has_pooling = all((folder / name).is_file() for name in ("modules.json", "1_Pooling/config.json"))
+            is_foreign = only_to_encode and has_pooling and not (folder / "recipe.toml").exists()
+            is_whole = (_fetched_mark(folder).exists() or is_foreign) and _has_tokenizer(folder)
+            if is_whole or not _hub_answers(repository):
+                return folder
+        for weights in (_SAFE, _PICKLED) if allows_pickles() else (_SAFE,):
+            wanted = _patterns(weights)
+            folder = Path(
+                hub.snapshot_download(repository, revision=revision, allow_patterns=wanted, ignore_patterns="[!1-9]*/*")
+            )
+            if _holds_model(folder):
+                break
+    except Exception as error:  # the client raises its HTTP library's errors, which differ by version
+        raise UserError(
+            f"Cannot get the model '{repository}' ({type(error).__name__}). Check the name, the network "
+            "and, for a private model, `hf auth login`; or give a folder that exists."
+        ) from None
+    assert folder
+    if not _holds_model(folder) and (folder / "config.json").is_file() and not allows_pickles():
+        raise _only_pickles(repository)
+    write_atomically(_fetched_mark(folder), "")
+    return folder
+
+
+def _fetched_mark(folder: Path) -> Path:
+    return cache_folder() / "fetched" / digest(str(folder))
+
+
+def _hub_answers(repository: str) -> bool:
+    import huggingface_hub as hub
+
+    try:
+        hub.model_info(repository, timeout=10)
+    except Exception:
+        return False
+    return True
+
+
+def _has_tokenizer(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""A second pass over another method's best candidates."""

@@ -1,0 +1,1 @@
+"""Classifiers that read a source and a target together."""

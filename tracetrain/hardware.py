@@ -1,0 +1,107 @@
+"""The device, precision and processes that a fit really gets."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+
+from tracedata.support.errors import UserError
+from tracerank.machine import usable_cores
+from tracetrain.options import Execution
+
+T = TypeVar("T")
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str
+    rank: int
+    processes: int
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def from_main(self, value: T) -> T:
+        """The main process's value, on every process. All of them wait here."""
+        agreed: T = broadcast_object_list([value])[0] if self.processes > 1 else value
+        return agreed
+
+
+def find_hardware(execution: Execution) -> Hardware:
+    # Without CPU mode, each of several CPU processes believes that it is the only one.
+    asked_for_cpu = execution.cpu or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
+    state = PartialState(cpu=asked_for_cpu or not torch.cuda.is_available())
+    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    if launched != state.num_processes:
+        raise UserError(
+            f"WORLD_SIZE is {launched} but {state.num_processes} process(es) joined. "
+            "Start several processes with `accelerate launch`, or unset WORLD_SIZE."
+        )
+    if state.device.type == "cpu":
+        keep_freed_memory()
+    return Hardware(state.device, _precision(execution, state.device), state.process_index, state.num_processes)
+
+
+def keep_freed_memory() -> None:
+    """Each pass frees what the next one needs. Getting that back from the system takes a tenth of a CPU step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        mallopt(_M_MMAP_MAX, 0)  # also for blocks as large as the embeddings' gradient
+
+
+def leave_process_group() -> None:
+    """Call last. A process that exits while its group's threads are still at work aborts, and fails the job."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        PartialState().wait_for_everyone()
+        PartialState().destroy_process_group()
+
+
+def use_threads(threads: int | None) -> None:
+    """`accelerate launch` expects a GPU and grants one thread, which would leave a CPU's other cores idle."""
+    if threads is None and "ACCELERATE_MIXED_PRECISION" in os.environ and torch.get_num_threads() == 1:
+        threads = usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+    if threads:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def out_of_memory_as_memory_error() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+            raise MemoryError(str(error).splitlines()[0]) from None
+        raise
+
+
+def _precision(execution: Execution, device: torch.device) -> str:
+    launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    if execution.precision != "auto":
+        precision: str = execution.precision
+    elif launcher != "no":
+        precision = launcher
+    elif device.type == "cuda":
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    else:
+        precision = "fp32"
+    if launcher not in ("no", precision):
+        raise UserError(f"Accelerate is set to {launcher} but the precision is {precision}. Set only one.")
+    if precision == "fp16" and device.type == "cpu":
+        raise UserError("fp16 needs a GPU. Use fp32 or bf16.")
+    return precision

@@ -1,0 +1,131 @@
+"""A recipe is a list of stages, as data."""
+
+import math
+import re
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, field_validator, model_validator
+
+from tracedata.support.errors import UserError
+from tracedata.support.settings import Settings, read_toml
+from tracedata.support.storage import bundled
+
+RECIPE_FILE = "recipe.toml"
+
+_BUILT_IN = bundled("train") / "recipes"
+_LAYER_RANGE = re.compile(r"(\d+)(?:\s*[-–]\s*(\d+))?")
+_LAYER_SHARE = re.compile(r"(top|bottom) ([1-9]\d*/[1-9]\d*)")
+
+
+class Stage(Settings):
+    layers: str = "none"
+    embeddings: bool = False
+    pooler: bool = True
+    classifier: bool = True
+    tune: Literal["weights", "biases", "lora"] = "weights"
+    lora_rank: int = Field(8, ge=1)
+    head: Literal["kept", "two-layer"] = "kept"
+    data: Literal["all", "own", "others"] = "all"
+    equal_projects: bool = False
+    loss: Literal["weighted", "plain"] = "weighted"
+    focal_gamma: float = Field(0.0, ge=0)
+    sampler: Literal["shuffled", "balanced", "undersampled"] = "shuffled"
+    hard_negatives: float = Field(0.0, ge=0, le=1)
+    learning_rate: float = Field(gt=0)
+    epochs: int = Field(ge=1)
+    batch_size: int = Field(32, ge=1)
+    schedule: Literal["constant", "linear"] = "constant"
+    warmup: float = Field(0.0, ge=0, lt=1)
+    weight_decay: float = Field(0.0, ge=0)
+    max_grad_norm: float = Field(0.0, ge=0)
+
+    @field_validator("layers")
+    @classmethod
+    def _known_form(cls, layers: str) -> str:
+        if layers in ("all", "none") or _LAYER_RANGE.fullmatch(layers) or _LAYER_SHARE.fullmatch(layers):
+            return layers
+        raise ValueError('write "all", "none", "12", "9-12", "top 1/3" or "bottom 2/3"')
+
+    @model_validator(mode="after")
+    def _can_train(self) -> Self:
+        if self.layers == "none" and not (self.embeddings or self.classifier):
+            raise ValueError("the stage must train layers, embeddings or the classifier")
+        if self.layers == "none" and self.tune != "weights":
+            raise ValueError(f'tune = "{self.tune}" applies to layers; name some')
+        if self.head == "two-layer" and not (self.pooler and self.classifier):
+            raise ValueError("a two-layer head needs the pooler and the classifier to train")
+        if self.sampler == "balanced" and self.batch_size % 2:
+            raise ValueError("a balanced batch needs an even batch_size")
+        if self.sampler == "balanced" and self.loss == "weighted":
+            raise ValueError('balanced batches with class weights correct the imbalance twice; set loss = "plain"')
+        return self
+
+    def layer_indices(self, depth: int) -> range:
+        """The trained layers, counted from 0. Top shares round up and bottom shares down, so they tile."""
+        if self.layers in ("all", "none"):
+            return range(depth if self.layers == "all" else 0)
+        if share := _LAYER_SHARE.fullmatch(self.layers):
+            size = Fraction(share[2]) * depth
+            indices = range(depth - math.ceil(size), depth) if share[1] == "top" else range(math.floor(size))
+        else:
+            numbers = [int(number) for number in re.findall(r"\d+", self.layers)]
+            indices = range(numbers[0] - 1, numbers[-1])
+        if not indices or indices[0] < 0 or indices[-1] >= depth:
+            raise UserError(f'layers = "{self.layers}" does not fit this model, which has layers 1-{depth}.')
+        return indices
+
+
+class Recipe(Settings):
+    format: Literal[1] = 1
+    name: str
+    model: str = "google-bert/bert-base-uncased"
+    max_length: int = Field(128, ge=8)
+    architecture: Literal["classifier", "bi-encoder", "clusters"] = "classifier"
+    truncation: Literal["longer", "target"] = "longer"
+    validation: float = Field(0.0, ge=0, lt=1)
+    cut: Literal["f1", "f2"] = "f1"
+    clusters: int | None = Field(None, ge=1)
+    stages: tuple[Stage, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _fits_the_architecture(self) -> Self:
+        if self.clusters and self.architecture != "clusters":
+            raise ValueError('clusters needs architecture = "clusters"')
+        if self.architecture == "classifier":
+            if self.cut != "f1":
+                raise ValueError("cut is for a sentence encoder; a classifier takes the likelier class")
+            return self
+        if not self.validation:
+            raise ValueError("a sentence encoder needs a validation share to fit its threshold on")
+        for stage in self.stages:
+            if stage.tune == "lora" or stage.head != "kept" or stage.focal_gamma or self.truncation != "longer":
+                raise ValueError("LoRA, head, focal_gamma and truncation are for a classifier")
+            if stage.layers == "none" and not stage.embeddings:
+                raise ValueError("a sentence encoder has no classifier, so each stage must train layers or embeddings")
+        return self
+
+    def identity(self) -> dict[str, Any]:
+        """Defaults are left out, so that a new setting does not orphan stored results."""
+        settings = self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "name", "model"})
+        return {**settings, "max_length": self.max_length}
+
+    def to_toml(self) -> str:
+        values = self.model_dump(exclude_none=True)
+        stages = values.pop("stages")
+        return "\n[[stages]]\n".join(map(tomli_w.dumps, (values, *stages)))
+
+
+def built_in_recipes() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
+
+
+def load_recipe(name: str, **overrides: Any) -> Recipe:
+    """Read a built-in recipe or a TOML file. Overrides that are None leave the recipe's value."""
+    path = _BUILT_IN / f"{name}.toml" if name in built_in_recipes() else Path(name)
+    if not path.is_file():
+        raise UserError(f"'{name}' is not a recipe. Give a TOML file or one of {', '.join(built_in_recipes())}.")
+    given = {key: value for key, value in overrides.items() if value is not None}
+    return Recipe.checked({"name": path.stem, **read_toml(path), **given}, name)

@@ -1,0 +1,103 @@
+"""Which examples make each batch. The order follows from the seed and the epoch alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracedata.pairs import Flags, Indices
+from tracetrain.recipe import Stage
+from tracetrain.stage_data import StageData
+
+
+def shuffled_batches(is_link: Flags, batch_size: int, generator: np.random.RandomState) -> Indices:
+    """Whole batches of distinct examples; the remainder sits this epoch out."""
+    size = min(batch_size, len(is_link))
+    return generator.permutation(len(is_link))[: len(is_link) // size * size].reshape(-1, size)
+
+
+def balanced_batches(is_link: Flags, batch_size: int, generator: np.random.RandomState) -> Indices:
+    """Half links and half non-links, with no repeat in a batch unless a class is too small."""
+    half, steps = batch_size // 2, max(1, len(is_link) // batch_size)
+
+    def draw(members: Indices) -> Indices:
+        # Deal whole halves from reshuffled decks, which uses a class's members evenly.
+        deck = max(half, len(members) // half * half)
+        decks = [np.resize(generator.permutation(members), deck) for _ in range(-(-steps * half // deck))]
+        return np.concatenate(decks)[: steps * half].reshape(steps, half)
+
+    return np.hstack([draw(np.flatnonzero(is_link)), draw(np.flatnonzero(~is_link))])
+
+
+@dataclass(frozen=True)
+class EpochOrder:
+    """An epoch is a draw from the stage's data, cut into batches. By default the draw is all of it."""
+
+    stage: Stage
+    data: StageData
+    seed: int
+
+    @property
+    def class_sizes(self) -> tuple[int, int]:
+        """The non-links and links in one draw."""
+        links = int(self.data.labels.is_link.sum())
+        non_links = len(self.data.labels) - links
+        return min(links, non_links) if self.stage.sampler == "undersampled" else non_links, links
+
+    @property
+    def batch_size(self) -> int:
+        size = self.stage.batch_size
+        return size if self.stage.sampler == "balanced" else min(size, sum(self.class_sizes))
+
+    @property
+    def steps(self) -> int:
+        return max(1, sum(self.class_sizes) // self.batch_size)
+
+    def batches(self, epoch: int) -> Indices:
+        generator = np.random.RandomState([self.seed, epoch])
+        drawn = self._draw(generator)
+        cut = balanced_batches if self.stage.sampler == "balanced" else shuffled_batches
+        return drawn[cut(self.data.labels.is_link[drawn], self.batch_size, generator)]
+
+    def _draw(self, generator: np.random.RandomState) -> Indices:
+        stage, is_link = self.stage, self.data.labels.is_link
+        if stage.sampler != "undersampled" and not (stage.equal_projects or stage.hard_negatives):
+            return np.arange(len(is_link))
+        non_links, links = self.class_sizes
+        drawn = [self._pick(is_link, links, generator)]
+        if stage.sampler == "undersampled":
+            generator = np.random.RandomState(self.seed)  # the same non-links are dropped in every epoch
+        if hard := round(stage.hard_negatives * non_links):
+            drawn.append(self._pick(self.data.is_hard, hard, generator))
+        return np.concatenate([*drawn, self._pick(~is_link, non_links - hard, generator)])
+
+    def _pick(self, among: Flags, count: int, generator: np.random.RandomState) -> Indices:
+        """`count` rows, repeating none until all of its group are used."""
+        projects = self.data.projects
+        groups = (
+            [among & (projects == one) for one in np.unique(projects[among])] if self.stage.equal_projects else [among]
+        )
+        shares = np.array_split(np.arange(count), len(groups))
+        decks = (generator.permutation(np.flatnonzero(group)) for group in groups)
+        return np.concatenate([np.resize(deck, len(share)) for deck, share in zip(decks, shares, strict=True)])
+
+
+@dataclass
+class SplitBatchSampler:
+    """One process's pieces of each batch, so that a step sees the same examples on any number of devices."""
+
+    order: EpochOrder
+    lengths: Indices
+    passes: int = 1
+    rank: int = 0
+    processes: int = 1
+    epoch: int = 0
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for batch in self.order.batches(self.epoch):
+            # Dealing by length gives processes equal work, and each pass pairs of similar length.
+            share = batch[np.argsort(self.lengths[batch], kind="stable")][self.rank :: self.processes]
+            yield from (piece.tolist() for piece in np.array_split(share, self.passes))
+
+    def __len__(self) -> int:
+        return self.order.steps * self.passes

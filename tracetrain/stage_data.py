@@ -1,0 +1,96 @@
+"""The examples that one stage trains on, out of a task's projects."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from tracedata.pairs import Flags, Indices, Labels, Texts, among, as_pairs
+from tracedata.splits import stratified_share
+from tracedata.support.errors import UserError
+from tracerank.method import Task
+from tracerank.presumed import NON_LINKS_PER_LINK, labelled_projects
+from tracetrain.recipe import Recipe, Stage
+
+_HARD_SHARE = 0.1  # of a project's non-links, those most alike in wording
+
+
+@dataclass(frozen=True, eq=False)
+class StageData:
+    """Several projects' training pairs as one set. No pair crosses from one project to another."""
+
+    texts: Texts
+    labels: Labels
+    projects: Indices  # of each pair
+    is_hard: Flags  # only marked for a stage that draws hard negatives
+
+
+def stage_data(task: Task, recipe: Recipe, stage: Stage) -> StageData:
+    projects, _ = split_projects(task, recipe, stage)
+    if recipe.architecture == "clusters":
+        projects = [_target_pairs(project, task.seed) for project in projects]
+        if not any(len(project.labels.links) for project in projects):
+            raise UserError("clusters learns from targets that share a source, and no two do. Use bi-encoder.")
+    sources: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    pairs = []
+    for project in projects:
+        pairs.append(project.labels.pairs + np.array([len(sources), len(targets)]))
+        sources, targets = sources + project.texts.sources, targets + project.texts.targets
+    labels = Labels(np.concatenate(pairs), np.concatenate([project.labels.is_link for project in projects]))
+    is_hard = np.concatenate(list(map(_hard_non_links, projects))) if stage.hard_negatives else np.zeros(0, dtype=bool)
+    membership = np.repeat(np.arange(len(projects)), list(map(len, pairs)))
+    return StageData(Texts(sources, targets), labels, membership, is_hard)
+
+
+def split_projects(task: Task, recipe: Recipe, stage: Stage) -> tuple[list[Task], list[Task]]:
+    """The training part and the validation part of each project that the stage reads."""
+    if stage.data == "others" and not task.others:
+        raise UserError('A stage has data = "others", and there is no other project. Name one with --train-on.')
+    readable = {"all": task, "own": replace(task, others=()), "others": replace(task, labels=Labels.none())}
+    projects = labelled_projects(readable[stage.data])
+    if not recipe.validation:
+        return projects, []
+    training, validation = [], []
+    for project in projects:
+        held = stratified_share(project.labels.is_link, recipe.validation, task.seed)
+        training.append(replace(project, labels=project.labels[~held]))
+        validation += [replace(project, labels=project.labels[held])] if held.any() else []
+    if not any(len(project.labels.links) for project in validation):
+        raise UserError(f"A validation share of {recipe.validation:g} holds no link. Add links, or raise the share.")
+    return training, validation
+
+
+def check_task(task: Task, recipe: Recipe) -> None:
+    """Refuse data that the recipe cannot train on or score."""
+    check_clusters(task.texts, recipe)
+    for stage in recipe.stages:
+        stage_data(task, recipe, stage)
+
+
+def check_clusters(texts: Texts, recipe: Recipe) -> None:
+    if recipe.clusters and recipe.clusters > len(texts.targets):
+        raise UserError(f"{len(texts.targets)} targets cannot fill {recipe.clusters} clusters. Ask for fewer.")
+
+
+def _hard_non_links(project: Task) -> Flags:
+    from tracerank.lexical import terms_of  # scikit-learn takes a second to import
+
+    labels = project.labels
+    likeness = terms_of(project.texts).tf_idf().score(labels.pairs).scores
+    by_likeness = np.argsort(-likeness, kind="stable")
+    non_links = by_likeness[~labels.is_link[by_likeness]]
+    return np.isin(np.arange(len(labels)), non_links[: int(np.ceil(_HARD_SHARE * len(non_links)))])
+
+
+def _target_pairs(project: Task, seed: int) -> Task:
+    """Pairs of targets: all that share a source, and a sample of the rest."""
+    by_source: dict[int, list[int]] = {}
+    for source, target in project.labels.links.tolist():
+        by_source.setdefault(source, []).append(target)
+    siblings = as_pairs(sorted({pair for group in by_source.values() for pair in combinations(sorted(group), 2)}))
+    targets = project.texts.targets
+    drawn = np.random.RandomState(seed).randint(len(targets), size=(NON_LINKS_PER_LINK * len(siblings), 2))
+    drawn = np.unique(np.sort(as_pairs(drawn), axis=1), axis=0)
+    pairs = np.concatenate([siblings, drawn[(drawn[:, 0] != drawn[:, 1]) & ~among(drawn, siblings)]])
+    return Task(Texts(targets, targets), Labels(pairs, np.arange(len(pairs)) < len(siblings)))
