@@ -16,7 +16,7 @@ from sweeps.configs.config import load_config
 from sweeps.plan import Sweep
 from sweeps.store.folder import SweepFolder
 from tracerank.metrics import measure
-from tracerank.ranker.expected_rule import expected_cut
+from tracerank.ranker.expected_rule import expected_rule
 from tracerank.rerank.blend import blended
 from tracerank.scored import ScoredPairs
 from tracerank.scored_file import read_scored_pairs
@@ -36,7 +36,7 @@ def main(config: str, folder: str, *methods: str) -> None:
         ours = ranking.scored(ranking.probabilities(split.task.labels), theirs.pairs).scores
         for weight in WEIGHTS:
             both = ScoredPairs(theirs.pairs, blended(ours, theirs.scores, weight))
-            metrics = measure(both, expected_cut(both.scores, "f2").links(both), split.truth)
+            metrics = measure(both, expected_rule(both.scores, "f2").links(both), split.truth)
             results.setdefault((unit.method.name, weight), []).append((metrics["f2"], metrics["average_precision"]))
     rows = [[method, str(weight), *np.mean(values, axis=0)] for (method, weight), values in results.items()]
     print_table(("checkpoint", "weight", "F2", "average precision"), rows)

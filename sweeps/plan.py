@@ -17,7 +17,7 @@ from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
 from tracedata.workspace.lookup import EXAMPLE, load_project
 from tracerank.method import Method, Setup
-from tracerank.rules import Cut
+from tracerank.rules import RuleSearch
 
 # Raise this when the same config would give other splits, choices or metrics.
 _SWEEP_VERSION = 1
@@ -57,8 +57,8 @@ class Unit:
         }
 
     @property
-    def cut(self) -> Cut | None:
-        return self.sweep.cuts[self.method.name]
+    def rule_search(self) -> RuleSearch | None:
+        return self.sweep.rule_searches[self.method.name]
 
     def make_fold(self) -> Fold:
         sweep, method = self.sweep, self.method
@@ -87,17 +87,24 @@ class Sweep:
         self.datasets = list(map(self.dataset, config.datasets))
         self.method_keys: dict[str, str] = {}
         self.model_names: dict[str, str] = {}
-        self.cuts: dict[str, Cut | None] = {}
+        self.rule_searches: dict[str, RuleSearch | None] = {}
         self.train_on: dict[str, list[str]] = {}
         for method in config.methods:
             default = self.build(method, method.first_points())
-            cut = self.cuts[method.name] = default.cut_to_fit(method.rule, method.cut)
+            rule_search = self.rule_searches[method.name] = default.rule_to_fit(method.rule, method.cut)
             where = {"method", "model", "datasets", "protocols", "train_on"}
             search = method.model_dump(mode="json", exclude=where, exclude_defaults=True)
             order = [list(space) for space in method.search]  # it breaks ties
             train_on = self.train_on[method.name] = method.train_on or self._default_others(default)
             others = [self.dataset(name).digest for name in train_on]
-            settings = (search, order, others, cut and asdict(cut), config.objective, config.processes_per_fit)
+            settings = (
+                search,
+                order,
+                others,
+                rule_search and asdict(rule_search),
+                config.objective,
+                config.processes_per_fit,
+            )
             self.method_keys[method.name] = digest(default.identity(), *settings)
             self.model_names[method.name] = default.model_name
         self.units = [

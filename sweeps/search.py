@@ -23,11 +23,11 @@ from optuna.trial import Trial, TrialState
 from sweeps.configs.config import MethodConfig, Objective
 from sweeps.configs.space import Point, Range, Space
 from sweeps.protocols import Split
-from sweeps.store.fits import Fits
+from sweeps.store.fits import FitCache
 from tracedata.support.errors import UserError, say
 from tracerank.method import DivergedError, Method, StagedMethod
 from tracerank.metrics import measure
-from tracerank.rules import Cut, Rule
+from tracerank.rules import Rule, RuleSearch
 
 _TRIALS_BEFORE_PRUNING = 3
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
@@ -44,10 +44,10 @@ class Search:
     config: MethodConfig
     build: Callable[[Sequence[Point]], Method]
     inner: list[Split]
-    fits: Fits
+    fits: FitCache
     objective: Objective
     seed: int
-    cut: Cut | None
+    rule_search: RuleSearch | None
     advance: Callable[[], None] = lambda: None
     trials: list[dict[str, Any]] = field(default_factory=list)
 
@@ -62,9 +62,9 @@ class Search:
 
     def validated_rule(self, method: Method) -> Rule | None:
         """The rule that the inner splits give this method, if it is to have one."""
-        if not self.cut:
+        if not self.rule_search:
             return None
-        return self.cut.fit([(self.fits.scores(method, split)[0], split.truth) for split in self.inner])
+        return self.rule_search.fit([(self.fits.scores(method, split)[0], split.truth) for split in self.inner])
 
     def _search_stage(self, space: Space, earlier: list[Point]) -> Point:
         count = self.config.trial_count(len(earlier))
@@ -117,7 +117,7 @@ class Search:
             outcomes = []
             for split in self.inner:
                 outcomes.append((*self.fits.scores(method, split, epochs, keep_weights), split.truth))
-                fitted = self.cut and self.cut.fit([(scored, truth) for scored, _, truth in outcomes])
+                fitted = self.rule_search and self.rule_search.fit([(scored, truth) for scored, _, truth in outcomes])
                 values[:] = [
                     measure(scored, (fitted or own).links(scored), truth)[self.objective]
                     for scored, own, truth in outcomes

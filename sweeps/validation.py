@@ -9,7 +9,7 @@ from sweeps.protocols import Split
 from tracedata.pairs import Labels, among
 from tracedata.splits import stratified_parts
 from tracerank.method import Fitted, Method, Task
-from tracerank.rules import Cut, Rule
+from tracerank.rules import Rule, RuleSearch
 
 FOLDS = 4
 
@@ -19,7 +19,7 @@ def validation_splits(task: Task) -> list[Split]:
     return list(_own_splits(task) if len(task.labels.links) >= FOLDS else _other_splits(task))
 
 
-def fit_rule(method: Method, splits: list[Split], cut: Cut) -> Rule:
+def fit_rule(method: Method, splits: list[Split], rule_search: RuleSearch) -> Rule:
     fits: dict[str, Fitted] = {}  # a method that reads no label has the same fit for every split
     validation = []
     for split in splits:
@@ -27,7 +27,7 @@ def fit_rule(method: Method, splits: list[Split], cut: Cut) -> Rule:
         if task.digest not in fits:
             fits = {task.digest: method.fit(task)}
         validation.append((fits[task.digest].score(split.truth.pairs), split.truth))
-    return cut.fit(validation)
+    return rule_search.fit(validation)
 
 
 def _own_splits(task: Task) -> Iterator[Split]:

@@ -7,11 +7,11 @@ from typing import Any
 
 from sweeps.registry import build_method
 from sweeps.validation import FOLDS, fit_rule, validation_splits
-from tracedata.decisions.matrix import project_of, read_standings
+from tracedata.decisions.matrix import project_of, read_matrices
 from tracedata.pairs import Flags, Labels, Pairs, Scores, among
 from tracedata.project import Project, report_left_out
 from tracedata.support.errors import UserError, say
-from tracedata.support.startup import lasting_imports
+from tracedata.support.startup import imports_without_gc
 from tracedata.workspace.levels import Workspace
 from tracefit.ranking import RANKER, default_ranker, describe, rank
 from tracerank.encoders.model_files import find_model
@@ -21,7 +21,7 @@ from tracerank.ranker.method import Ranker
 from tracerank.ranker.reasons import Reason, Reasons
 from tracerank.ranker.weights import SHIPPED
 from tracerank.rerank.blend import blended
-from tracerank.rules import Cut, Goal, RuleKind
+from tracerank.rules import Goal, RuleKind, RuleSearch
 from tracerank.scored import ScoredPairs
 from tracerank.scored_file import scored_columns
 
@@ -45,8 +45,8 @@ class Request:
     explain: bool = False
 
     def __post_init__(self) -> None:
-        if self.rule not in (None, *Cut.kinds):
-            raise UserError(f"'{self.rule}' is not a rule. Choose from {', '.join(Cut.kinds)}.")
+        if self.rule not in (None, *RuleSearch.kinds):
+            raise UserError(f"'{self.rule}' is not a rule. Choose from {', '.join(RuleSearch.kinds)}.")
         if self.model and self.method not in (None, RANKER):
             raise UserError("--model goes alone or with --method ranker. Give another method its model with --encoder.")
         if self.model and (self.rule or (not self.method and (self.train_on or self.goal))):
@@ -56,7 +56,7 @@ class Request:
 
 
 def suggestions(workspace: Workspace, level: str | None, request: Request) -> dict[str, list[Any]]:
-    projects = [project_of(workspace, one) for one in read_standings(workspace, level)]
+    projects = [project_of(workspace, one) for one in read_matrices(workspace, level)]
     if request.no_links:
         projects = [replace(project, known=Labels.none(), closed=((), ())) for project in projects]
     projects = [project for project in projects if len(project.known) < _size(project)]
@@ -100,13 +100,13 @@ def _fit(project: Project, request: Request, checkpoint: Fitted | None) -> Fitte
         raise UserError(f"{name} uses no encoder. Leave --encoder out, or choose a --method that does.")
     task = Task(project.texts, project.known, tuple(map(Task.of, request.train_on)), complete=False)
     method.check(task)
-    cut = method.cut_to_fit(request.rule, request.goal)
+    rule_search = method.rule_to_fit(request.rule, request.goal)
     if isinstance(method, Ranker):
         ranking = rank(method, project, request.train_on)
-        if not cut:
+        if not rule_search:
             return method.decide(ranking, task, _open_probabilities(project, ranking, checkpoint))
-    if cut:
-        return _with_fitted_rule(name, method, task, cut, is_requested=bool(request.rule or request.goal))
+    if rule_search:
+        return _with_fitted_rule(name, method, task, rule_search, is_requested=bool(request.rule or request.goal))
     _say_if_presumed(method, task)
     return method.fit(task)
 
@@ -118,7 +118,7 @@ def _open_probabilities(project: Project, ranking: Ranking, checkpoint: Fitted |
     return probabilities
 
 
-def _with_fitted_rule(name: str, method: Method, task: Task, cut: Cut, is_requested: bool) -> Fitted:
+def _with_fitted_rule(name: str, method: Method, task: Task, rule_search: RuleSearch, is_requested: bool) -> Fitted:
     splits = validation_splits(task)
     if not splits and is_requested:
         raise UserError(f"Fitting a rule needs {FOLDS} known links, or another project with --train-on.")
@@ -135,8 +135,8 @@ def _with_fitted_rule(name: str, method: Method, task: Task, cut: Cut, is_reques
         fitted = method.fit(task)
         say(f"With under {FOLDS} known links to fit a rule on, a link is {fitted.rule}.")
         return fitted
-    rule = fit_rule(method, splits, cut)
-    say(f"Fitted for {cut.f_score.upper()} on held-out links: a link is {rule}.")
+    rule = fit_rule(method, splits, rule_search)
+    say(f"Fitted for {rule_search.f_score.upper()} on held-out links: a link is {rule}.")
     return replace(method.fit(task), rule=rule)
 
 
@@ -148,7 +148,7 @@ def _say_if_presumed(method: Method, task: Task) -> None:
 def _load_checkpoint(project: Project, model: str) -> Fitted:
     if (files := find_model(model)).hub_name:
         say(f"Using {files.hub_name} at commit {files.version[:8]}. `hf download {files.hub_name}` gets a newer one.")
-    with lasting_imports():
+    with imports_without_gc():
         from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
     return load_checkpoint(files, project.texts)

@@ -11,7 +11,7 @@ from tracedata.pairs import Labels, Pairs, Texts
 from tracedata.project import Project
 from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
-from tracerank.rules import Cut, Goal, Rule, RuleKind
+from tracerank.rules import Goal, Rule, RuleKind, RuleSearch
 from tracerank.scored import ScoredPairs
 
 Scorer: TypeAlias = Callable[[Pairs], ScoredPairs]
@@ -87,17 +87,17 @@ class Method(ABC):
         return ""
 
     @property
-    def cut(self) -> Cut | None:
+    def rule_search(self) -> RuleSearch | None:
         """A rule for the caller to fit on validation splits, in place of the fit's own."""
         return None
 
-    def cut_to_fit(self, kind: RuleKind | None, goal: Goal | None) -> Cut | None:
-        """`cut`, unless the user asks for a kind of rule or a goal."""
+    def rule_to_fit(self, kind: RuleKind | None, goal: Goal | None) -> RuleSearch | None:
+        """`rule_search`, unless the user asks for a kind of rule or a goal."""
         if not kind and (not goal or self.is_calibrated):
-            return self.cut
+            return self.rule_search
         if isinstance(goal, float):
             raise UserError("Only the ranker, with its own rule, can cut at a recall. Cut at f1 or f2.")
-        return Cut(goal or Cut.f_score, (kind,) if kind else Cut.kinds)
+        return RuleSearch(goal or RuleSearch.f_score, (kind,) if kind else RuleSearch.kinds)
 
     def narrowed(self, task: Task) -> Task:
         """The task without what the method does not read, so that more fits are shared."""

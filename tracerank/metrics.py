@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracedata.pairs import Flags, Indices, Labels, Pairs, Scores, among
-from tracerank.rules import Cut
+from tracerank.rules import RuleSearch
 from tracerank.scored import ScoredPairs
 
 RECALLS = np.arange(21) / 20
@@ -23,8 +23,11 @@ def oracle(scored: ScoredPairs, truth: Labels) -> dict[str, float]:
     """F1 and F2 at the thresholds that suit these very labels best. No user can reach them."""
     if not among(truth.links, scored.pairs).any():
         return {"f1": 0.0, "f2": 0.0}
-    cuts = (Cut("f1", ("threshold",)), Cut("f2", ("threshold",)))
-    return {cut.f_score: measure(scored, cut.fit([(scored, truth)]).links(scored), truth)[cut.f_score] for cut in cuts}
+    searches = (RuleSearch("f1", ("threshold",)), RuleSearch("f2", ("threshold",)))
+    return {
+        search.f_score: measure(scored, search.fit([(scored, truth)]).links(scored), truth)[search.f_score]
+        for search in searches
+    }
 
 
 def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices) -> dict[str, float]:

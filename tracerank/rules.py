@@ -27,7 +27,7 @@ class Rule:
     value: float
 
     def links(self, scored: ScoredPairs) -> Flags:
-        return _standing(self.kind, scored) >= (-self.value if self.kind == "top-n" else self.value)
+        return _compared(self.kind, scored) >= (-self.value if self.kind == "top-n" else self.value)
 
     def __str__(self) -> str:
         if self.kind == "top-n":
@@ -43,7 +43,7 @@ BEST_FEW = Rule("top-n", 3)
 
 
 @dataclass(frozen=True)
-class Cut:
+class RuleSearch:
     """A rule that is yet to be fitted on validation data."""
 
     f_score: FScore = "f2"
@@ -60,26 +60,26 @@ class Cut:
         return max(candidates, key=lambda candidate: candidate[0])[1]
 
     def _best(self, kind: RuleKind, validation: Validation, pooled: bool) -> tuple[float, Rule] | None:
-        of_pairs = [_standing(kind, scored) for scored, _ in validation]
+        of_pairs = [_compared(kind, scored) for scored, _ in validation]
         of_links = [of_pairs[at][among(scored.pairs, truth.links)] for at, (scored, truth) in enumerate(validation)]
         # An F-score peaks only where a link has just come in.
-        cuts = np.unique(np.concatenate(of_links))[::-1]
-        if not len(cuts := cuts[np.isfinite(cuts)]):
+        limits = np.unique(np.concatenate(of_links))[::-1]
+        if not len(limits := limits[np.isfinite(limits)]):
             return None
         found, proposed = (
-            np.array([len(part) - np.searchsorted(np.sort(part), cuts) for part in parts])
+            np.array([len(part) - np.searchsorted(np.sort(part), limits) for part in parts])
             for parts in (of_links, of_pairs)
         )
         weight = BETA_SQUARED[self.f_score]
         divisor = weight * np.array([[len(truth.links)] for _, truth in validation]) + proposed
         ratios = found.sum(axis=0) / divisor.sum(axis=0) if pooled else (found / np.maximum(divisor, 1)).mean(axis=0)
-        cut = float(cuts[ratios.argmax()])
+        limit = float(limits[ratios.argmax()])
         if kind == "top-n":
-            return float(ratios.max()), Rule(kind, -cut)
+            return float(ratios.max()), Rule(kind, -limit)
         # Halfway to the next pair, so that a new link a hair below the weakest known one still counts.
-        below = max(part[part < cut].max(initial=-np.inf) for part in of_pairs)
-        halfway = float((cut + below) / 2)
-        return float(ratios.max()), Rule(kind, halfway if halfway > below else cut)
+        below = max(part[part < limit].max(initial=-np.inf) for part in of_pairs)
+        halfway = float((limit + below) / 2)
+        return float(ratios.max()), Rule(kind, halfway if halfway > below else limit)
 
 
 def read_goal(text: str) -> Goal:
@@ -91,7 +91,7 @@ def read_goal(text: str) -> Goal:
     raise UserError(f"'{text}' is not a cut. Write f1, f2, or a recall above 0 and up to 1, such as recall:0.9.")
 
 
-def _standing(kind: RuleKind, scored: ScoredPairs) -> Scores:
+def _compared(kind: RuleKind, scored: ScoredPairs) -> Scores:
     """The number that a rule of this kind compares with its cut."""
     if kind == "threshold":
         return scored.scores

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from tracedata.pairs import Labels
 from tracedata.support.errors import UserError
-from tracedata.support.startup import lasting_imports
+from tracedata.support.startup import imports_without_gc
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Fitted, Setup, Snapshot, StagedMethod, Task
@@ -73,7 +73,7 @@ class FineTuning(StagedMethod):
         return replace(self, recipe=self.recipe.model_copy(update={"stages": stages}))
 
     def runtime(self) -> object:
-        with lasting_imports():
+        with imports_without_gc():
             import tracetrain.fitting  # noqa: F401
             from tracetrain.hardware import find_hardware
 
@@ -94,7 +94,7 @@ class FineTuning(StagedMethod):
         after_epoch: Callable[[Snapshot], None],
         show_progress: bool,
     ) -> "Fitting":
-        with lasting_imports():
+        with imports_without_gc():
             from tracetrain.architectures import start_fitting
             from tracetrain.fast.frozen_cache import shared_cache
             from tracetrain.hardware import out_of_memory_as_memory_error

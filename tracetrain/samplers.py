@@ -56,8 +56,8 @@ class EpochOrder:
     def batches(self, epoch: int) -> Indices:
         generator = np.random.RandomState([self.seed, epoch])
         drawn = self._draw(generator)
-        cut = balanced_batches if self.stage.sampler == "balanced" else shuffled_batches
-        return drawn[cut(self.data.labels.is_link[drawn], self.batch_size, generator)]
+        batches_of = balanced_batches if self.stage.sampler == "balanced" else shuffled_batches
+        return drawn[batches_of(self.data.labels.is_link[drawn], self.batch_size, generator)]
 
     def _draw(self, generator: np.random.RandomState) -> Indices:
         stage, is_link = self.stage, self.data.labels.is_link

@@ -14,7 +14,7 @@ from sweeps.execution.environment import describe_environment
 from sweeps.plan import Unit
 from sweeps.protocols import Fold
 from sweeps.search import Search
-from sweeps.store.fits import Fits
+from sweeps.store.fits import FitCache
 from sweeps.store.folder import FORMAT, SweepFolder
 from tracedata.pairs import Flags
 from tracedata.support.errors import UserError, say
@@ -33,9 +33,9 @@ class FoldResult:
     record: dict[str, Any]
 
 
-def solve(unit: Unit, fold: Fold, fits: Fits, advance: Callable[[], None] = lambda: None) -> FoldResult:
+def solve(unit: Unit, fold: Fold, fits: FitCache, advance: Callable[[], None] = lambda: None) -> FoldResult:
     search = Search(
-        unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, unit.cut, advance
+        unit.method, unit.build, fold.inner, fits, unit.sweep.config.objective, unit.seed, unit.rule_search, advance
     )
     settings = search.choose()
     method = unit.build(settings)
@@ -61,7 +61,7 @@ def work_on(unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callabl
 
     Without `wait`, raises filelock's Timeout if another worker has the unit.
     """
-    fits = Fits(unit.store(folder), unit.sweep.config.processes_per_fit)
+    fits = FitCache(unit.store(folder), unit.sweep.config.processes_per_fit)
     with folder.lock(unit.name).acquire(blocking=wait):
         if not folder.is_done(unit.name):
             with _logged(folder.log_path(unit.name)):

@@ -25,7 +25,7 @@ def check_units(units: Sequence[Unit]) -> Workload:
     for unit in units:
         runs, fold = settings_of(unit.method.name), unit.make_fold()
         trials = [unit.method.trial_count(stage) for stage in range(len(runs))]
-        inner = fold.inner if any(trials) or unit.cut else []
+        inner = fold.inner if any(trials) or unit.rule_search else []
         for position, split in enumerate((fold.outer, *inner)):
             is_new = (key := (unit.method.name, split.task.digest)) not in seen
             seen.add(key)
@@ -76,4 +76,4 @@ def _run_count(unit: Unit, stage: int, runs: list[Method]) -> int:
     config = unit.method
     if trials := config.trial_count(stage):
         return trials if config.space(stage).has_range else min(trials, len(runs))
-    return int(bool(unit.cut) or any(map(config.trial_count, range(stage, len(config.search)))))
+    return int(bool(unit.rule_search) or any(map(config.trial_count, range(stage, len(config.search)))))

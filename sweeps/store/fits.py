@@ -19,7 +19,7 @@ _ATTEMPTS_AT_WEIGHTS = 3
 
 
 @dataclass
-class Fits:
+class FitCache:
     """One outer fold's access to the store."""
 
     store: FitStore

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from tracedata.support.errors import UserError
 from tracedata.support.storage import read_versioned_json, write_json
 
-State: TypeAlias = Literal["done", "running", "failed", "pending"]
+LinkStatus: TypeAlias = Literal["done", "running", "failed", "pending"]
 
 FORMAT = 1
 _MANIFEST = "sweep.json"
@@ -51,7 +51,7 @@ class SweepFolder:
     def record(self, unit: str) -> dict[str, Any]:
         return read_versioned_json(self.record_path(unit), FORMAT)
 
-    def state(self, unit: str) -> State:
+    def state(self, unit: str) -> LinkStatus:
         if self.is_done(unit):
             return "done"
         if not self.log_path(unit).is_file():

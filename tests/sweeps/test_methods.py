@@ -8,7 +8,7 @@ from sweeps.configs.config import load_config
 from sweeps.execution.worker import solve
 from sweeps.plan import Sweep
 from sweeps.protocols import assign_parts, fold_from_parts
-from sweeps.store.fits import Fits
+from sweeps.store.fits import FitCache
 from sweeps.store.folder import SweepFolder
 from tracedata.pairs import Labels
 from tracerank.method import Task
@@ -55,7 +55,7 @@ def test_flipping_the_test_labels_changes_no_rule(write_config, tmp_path, name):
     parts = assign_parts("pairs", labels, 4, seed=0)
     for folder, flip in (("true", False), ("flipped", parts == 0)):
         whole = Task(unit.dataset.project.texts, Labels(labels.pairs, labels.is_link ^ flip))
-        fits = Fits(unit.store(SweepFolder(tmp_path / folder)))
+        fits = FitCache(unit.store(SweepFolder(tmp_path / folder)))
         outcomes.append(solve(unit, fold_from_parts("pairs", whole, parts, 0), fits))
     true, flipped = outcomes
     assert (true.record["rule"], true.predicted.tolist()) == (flipped.record["rule"], flipped.predicted.tolist())

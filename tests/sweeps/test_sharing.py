@@ -11,7 +11,7 @@ from sweeps.execution.workload import check_units
 from sweeps.plan import Sweep
 from sweeps.protocols import assign_parts, fold_from_parts
 from sweeps.store.fit_job import FitJob
-from sweeps.store.fits import Fits
+from sweeps.store.fits import FitCache
 from sweeps.store.folder import SweepFolder
 from tracedata.pairs import Labels
 from tracedata.support.errors import UserError
@@ -32,7 +32,7 @@ def sweep_of(config):
 
 
 def fits_in(unit, path):
-    return Fits(unit.store(SweepFolder(path)))
+    return FitCache(unit.store(SweepFolder(path)))
 
 
 @pytest.mark.parametrize("protocol", ["pairs", "new-sources", "missing-links"])
@@ -90,7 +90,7 @@ def test_a_small_disk_budget_holds_and_changes_no_score(write_config, tmp_path):
     def size(name):
         return sum(path.stat().st_size for path in (tmp_path / name / "weights").iterdir())
 
-    tight = solve(unit, unit.make_fold(), Fits(store), lambda: sizes.append(size("tight")))
+    tight = solve(unit, unit.make_fold(), FitCache(store), lambda: sizes.append(size("tight")))
     assert 0 < max(sizes) <= 100_000 < size("roomy")
     np.testing.assert_allclose(tight.scored.scores, roomy.scored.scores, atol=1e-6)
     with pytest.raises(UserError, match="Raise disk_budget_gb"):

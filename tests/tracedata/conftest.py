@@ -15,7 +15,11 @@ def read(tmp_path):
         paths = [str(tmp_path / name) for name in inputs]
         workspace = open_workspace(paths, [tmp_path / name for name in links], select, Fields(**fields))
         levels = [dict(zip(one.requirements.ids, one.requirements.texts, strict=True)) for one in workspace.levels]
-        found = {(tier.sides[0].ids[i], tier.sides[1].ids[j]) for tier in workspace.tiers for i, j in tier.imported}
+        found = {
+            (level_pair.sides[0].ids[i], level_pair.sides[1].ids[j])
+            for level_pair in workspace.level_pairs
+            for i, j in level_pair.imported
+        }
         return levels, found, workspace
 
     return run

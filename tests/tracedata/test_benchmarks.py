@@ -54,12 +54,12 @@ def test_each_download_equals_its_clean_copy(name, mirror, shared):
 
 
 def test_a_download_is_cached_and_a_damaged_cache_is_fetched_again(own_benchmark, mirror, tmp_path):
-    (tier,) = own_benchmark.load().tiers
-    assert (tier.sides[1].texts, list(tier.imported)) == (("Cut it, now.",), [(0, 0)])
+    (level_pair,) = own_benchmark.load().level_pairs
+    assert (level_pair.sides[1].texts, list(level_pair.imported)) == (("Cut it, now.",), [(0, 0)])
     own_benchmark.load()
     assert len(mirror[1]) == 3
     next((tmp_path / "cache").rglob("targets.csv")).write_text("R(1) Something else")
-    assert own_benchmark.load().tiers[0].sides == tier.sides
+    assert own_benchmark.load().level_pairs[0].sides == level_pair.sides
 
 
 def test_a_wrong_checksum_caches_nothing(own_benchmark, mirror, tmp_path):

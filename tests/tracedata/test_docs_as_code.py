@@ -24,7 +24,10 @@ def test_a_doorstop_tree_with_two_branches(read, tmp_path):
     levels, links, workspace = read("tree", files=TREE)
     assert list(levels[0].items()) == [("SYS002", "Stop."), ("SYS001", "Sound.")]
     assert links == {("SYS002", "SW-001"), ("SYS001", "HW1")}
-    assert {tier.name: tier.upper.name for tier in workspace.tiers} == {"HW": "SYS", "SW": "SYS"}
+    assert {level_pair.name: level_pair.upper.name for level_pair in workspace.level_pairs} == {
+        "HW": "SYS",
+        "SW": "SYS",
+    }
     assert load_project(f"{tmp_path / 'tree'}#SW").texts.targets == ("Motor\nCut.",)
     with pytest.raises(UserError, match=r"more than two levels.*#"):
         load_project(str(tmp_path / "tree"))
@@ -33,7 +36,10 @@ def test_a_doorstop_tree_with_two_branches(read, tmp_path):
 
 def test_a_doorstop_tree_without_links_still_has_its_levels(read):
     files = {name: content.replace("links", "other") for name, content in TREE.items()}
-    assert {tier.name: tier.upper.name for tier in read("tree", files=files)[2].tiers} == {"HW": "SYS", "SW": "SYS"}
+    assert {level_pair.name: level_pair.upper.name for level_pair in read("tree", files=files)[2].level_pairs} == {
+        "HW": "SYS",
+        "SW": "SYS",
+    }
 
 
 def test_needs(read):

@@ -130,9 +130,9 @@ def test_the_coest_forms(tmp_path):
         (tmp_path / name).write_text(content, "utf-8")
     for sources in ("inline.xml", "external.xml", "titles.xml", "high"):
         for links in ("answers.xml", "answers.txt", "answers.csv"):
-            (tier,) = open_workspace([str(tmp_path / sources), str(low)], [tmp_path / links]).tiers
-            assert (tier.sides[0].ids, tier.sides[0].texts) == (("S1",), ("Don’t stop.",))
-            assert (tier.sides[1].ids, list(tier.imported)) == (("T1.2", "T10"), [(0, 1)])
+            (level_pair,) = open_workspace([str(tmp_path / sources), str(low)], [tmp_path / links]).level_pairs
+            assert (level_pair.sides[0].ids, level_pair.sides[0].texts) == (("S1",), ("Don’t stop.",))
+            assert (level_pair.sides[1].ids, list(level_pair.imported)) == (("T1.2", "T10"), [(0, 1)])
 
 
 def test_xml_reaches_no_file_outside_its_folder(tmp_path):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tracedata.workspace.lookup import open_workspace
-from tracefit.review.queue import Desk
+from tracefit.review.queue import Review
 
 SYSTEM = "ID,Title,Text\nS1,Stop,The pump shall stop.\nS2,,The alarm shall sound <script>alert(1)</script>.\n"
 SOFTWARE = "ID,Text,Parent\nT1,Cut the pump motor.,S1\nT2,Sound the alarm bell.,\nT3,=1+1 logs the time.,\n"
@@ -21,14 +21,14 @@ def here(tmp_path, monkeypatch, tracefit):
 
 
 @pytest.fixture
-def desk(tiny_encoder):
-    return lambda who="first": Desk(open_workspace([]), None, who, tiny_encoder)
+def review(tiny_encoder):
+    return lambda who="first": Review(open_workspace([]), None, who, tiny_encoder)
 
 
 @pytest.fixture
-def decide(desk):
+def decide(review):
     def run(action, source=None, target=None, who="first", rationale=""):
-        own = desk(who)
+        own = review(who)
         return own.decide(own.levels[0], action, (source, target), rationale)
 
     return run

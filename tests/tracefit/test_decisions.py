@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tracedata.decisions.log import DecisionLog
-from tracedata.decisions.matrix import read_standings
+from tracedata.decisions.matrix import read_matrices
 from tracedata.support.errors import UserError
 from tracedata.workspace.lookup import load_project, open_workspace
 
@@ -20,8 +20,8 @@ LOG = Path("decisions.jsonl")
 
 
 def states():
-    (standing,) = read_standings(open_workspace([]))
-    return {standing.ends(pair): state for pair, state in standing.states.items()}
+    (matrix,) = read_matrices(open_workspace([]))
+    return {matrix.ends(pair): state for pair, state in matrix.states.items()}
 
 
 def test_only_links_and_rationales_close_gaps(here, tracefit, findings, decide, tiny_encoder):
@@ -71,7 +71,7 @@ def test_init_again_records_new_links_and_clears_no_suspicion(here, tracefit, re
     assert findings() - GAPS == {("suspect", "S1", "T1"), ("suspect", "S2", "T2"), ("dangling", "S9", "T2")}
 
 
-def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(here, findings, decide, desk):
+def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(here, findings, decide, review):
     decide("reject", "S2", "T2")
     decide("accept", "S2", "T2")
     assert states()["S2", "T2"] == "accepted"
@@ -79,9 +79,9 @@ def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(her
     assert findings() == GAPS | {("disputed", "S2", "T2")}
     decide("accept", "S2", "T2", who="third")
     assert states()["S2", "T2"] == "accepted"
-    desk("third").undo()
+    review("third").undo()
     assert states()["S2", "T2"] == "disputed"
-    desk().undo()
+    review().undo()
     expected, lines = states(), LOG.read_text().splitlines(keepends=True)
     assert expected["S2", "T2"] == "rejected"
     for seed in range(10):
@@ -155,10 +155,10 @@ def test_the_later_cfe_export_reopens_exactly_the_affected_decisions(tracefit, s
     exports = [shared / "formats" / "csv" / name for name in ("jira_cfe_2020.csv", "jira_cfe.csv")]
     shutil.copyfile(exports[0], "jira.csv")
     tracefit("init", shared / "formats" / "docx" / "cfe_requirements.docx", "jira.csv")
-    (standing,) = read_standings(open_workspace([]))
+    (matrix,) = read_matrices(open_workspace([]))
     answers = (("accept", "SSR1"), ("reject", "SSR2"))
-    ids = standing.tier.sides[1].ids
-    DecisionLog(tmp_path).append([standing.decide("a", action, (up, id_)) for id_ in ids for action, up in answers])
+    ids = matrix.level_pair.sides[1].ids
+    DecisionLog(tmp_path).append([matrix.decide("a", action, (up, id_)) for id_ in ids for action, up in answers])
     shutil.copyfile(exports[1], "jira.csv")
 
     rows = [list(csv.reader(path.read_text("utf-8").splitlines(keepends=True)))[1:] for path in exports]

@@ -10,7 +10,7 @@ from tracedata.pairs import Labels, Texts, among, as_pairs
 from tracedata.workspace.lookup import load_project
 from tracerank.method import Setup, Task
 from tracerank.metrics import measure
-from tracerank.ranker.expected_rule import expected_cut
+from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.feedback import FirstGuess
 from tracerank.ranker.pieces import Pieces
 from tracerank.ranker.reasons import Reasons
@@ -148,8 +148,8 @@ def test_cuts_are_the_best_by_expectation(chances):
         return 5 * chances[chosen].sum() / (4 * chances.sum() + chosen.sum()) if chosen.any() else np.prod(1 - chances)
 
     best = max(expected_f2(chances >= cut) for cut in (*chances, 1))
-    assert expected_f2(expected_cut(chances, "f2").links(scored)) == pytest.approx(best)
-    wanted = expected_cut(chances, 0.8)
+    assert expected_f2(expected_rule(chances, "f2").links(scored)) == pytest.approx(best)
+    wanted = expected_rule(chances, 0.8)
     assert (
         chances[wanted.links(scored)].sum() + 1e-9 >= 0.8 * chances.sum() > chances[chances > wanted.value].sum() - 1e-9
     )

@@ -7,7 +7,7 @@ from sklearn.metrics import fbeta_score
 from tracedata.pairs import Labels, Texts
 from tracedata.support.errors import UserError
 from tracerank.metrics import oracle
-from tracerank.rules import Cut, Rule
+from tracerank.rules import Rule, RuleSearch
 from tracerank.scored import ScoredPairs
 
 PAIRS = Texts(("s",) * 2, ("t",) * 3).all_pairs()
@@ -47,7 +47,7 @@ def test_no_value_beats_the_fitted_one(kind, beta, seed, pooled):
         return np.mean([fbeta_score(*outcome, beta=beta, zero_division=0) for outcome in outcomes])
 
     values = {"threshold": (0.25, 0.5, 0.75, 1), "top-n": (1, 2, 3), "share": (0.25, 0.3, 0.5, 0.6, 0.75, 1)}[kind]
-    fitted = Cut(f"f{beta}", (kind,)).fit(parts, pooled)
+    fitted = RuleSearch(f"f{beta}", (kind,)).fit(parts, pooled)
     assert quality(fitted) == pytest.approx(max(quality(Rule(kind, value)) for value in values))
 
 
@@ -58,4 +58,4 @@ def test_the_oracle_is_the_best_threshold_for_each_measure():
 
 def test_validation_without_a_link_is_refused():
     with pytest.raises(UserError, match="No validation link"):
-        Cut().fit([(ScoredPairs(PAIRS, np.ones(6)), Labels(PAIRS, np.zeros(6, bool)))])
+        RuleSearch().fit([(ScoredPairs(PAIRS, np.ones(6)), Labels(PAIRS, np.zeros(6, bool)))])

@@ -127,9 +127,9 @@ def test_a_large_linear_layer_gives_torchs_own_output_and_gradients(bias):
 
 def test_the_cache_keeps_to_its_budget_and_to_the_shelf_in_use():
     cache, output = FrozenCache(budget_gb=250e-9), torch.zeros(25)
-    for shelf in ("old", "new"):
+    for data_folder in ("old", "new"):
         for tokens in (b"a", b"b", b"c"):
-            cache.offer(shelf, tokens, output)
+            cache.offer(data_folder, tokens, output)
     assert cache.bytes_used == 200
     assert [cache.get("new", tokens) is not None for tokens in (b"a", b"b", b"c")] == [True, True, False]
     assert cache.get("old", b"a") is None

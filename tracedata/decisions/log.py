@@ -103,9 +103,9 @@ def not_undone(decisions: Sequence[Decision]) -> list[Decision]:
 
 def in_force(decisions: Sequence[Decision]) -> list[Decision]:
     """Those that are neither undone nor replaced, the oldest first."""
-    standing = not_undone(decisions)
-    replaced = {id_ for one in standing for id_ in one.replaces or ()}
-    return sorted((one for one in standing if one.id not in replaced), key=lambda one: (one.when, one.id))
+    kept = not_undone(decisions)
+    replaced = {id_ for one in kept for id_ in one.replaces or ()}
+    return sorted((one for one in kept if one.id not in replaced), key=lambda one: (one.when, one.id))
 
 
 def default_reviewer(folder: Path) -> str:

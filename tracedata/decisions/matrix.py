@@ -11,27 +11,28 @@ from tracedata.decisions.log import Action, Decision, DecisionLog, in_force
 from tracedata.pairs import Labels, as_pairs
 from tracedata.project import Project
 from tracedata.support.errors import UserError
-from tracedata.workspace.levels import Tier, Workspace
+from tracedata.workspace.levels import LevelPair, Workspace
 
 Pair: TypeAlias = tuple[int, int]
 Ends: TypeAlias = tuple[str | None, str | None]
 # A suspect link and a reopened rejection were decided on a text that has changed since.
-State: TypeAlias = Literal["imported", "accepted", "suspect", "rejected", "reopened", "deferred", "disputed"]
+LinkStatus: TypeAlias = Literal["imported", "accepted", "suspect", "rejected", "reopened", "deferred", "disputed"]
 
-LINKS: tuple[State, ...] = ("imported", "accepted", "suspect")
+LINKS: tuple[LinkStatus, ...] = ("imported", "accepted", "suspect")
 
 
 @dataclass
-class Standing:
-    """Of one tier."""
+class TraceMatrix:
+    """Of one pair of levels."""
 
-    tier: Tier
+    level_pair: LevelPair
     decisions: dict[Ends, list[Decision]] = field(default_factory=dict)  # those in force
 
     @cached_property
-    def states(self) -> dict[Pair, State]:
-        states: dict[Pair, State] = {
-            pair: "imported" if reference.is_link else "rejected" for pair, reference in self.tier.imported.items()
+    def states(self) -> dict[Pair, LinkStatus]:
+        states: dict[Pair, LinkStatus] = {
+            pair: "imported" if reference.is_link else "rejected"
+            for pair, reference in self.level_pair.imported.items()
         }
         for (source, target), decisions in self.decisions.items():
             pair = self.pair(source, target)
@@ -46,7 +47,7 @@ class Standing:
         for ends, decisions in self.decisions.items():
             if None in ends and (current := [one for one in decisions if self.is_current(one)]):
                 side = int(ends[0] is None)
-                exempt[side][self.tier.sides[side].positions[str(ends[side])]] = current[-1]
+                exempt[side][self.level_pair.sides[side].positions[str(ends[side])]] = current[-1]
         return exempt
 
     @property
@@ -64,15 +65,15 @@ class Standing:
         return Labels(as_pairs(settled), np.array([self.states[pair] != "rejected" for pair in settled], dtype=bool))
 
     def pair(self, source: str | None, target: str | None) -> Pair | None:
-        above, below = (side.positions for side in self.tier.sides)
+        above, below = (side.positions for side in self.level_pair.sides)
         return (above[source], below[target]) if source in above and target in below else None
 
     def holds(self, ends: Ends) -> bool:
         """Whether every end that is named is in the files."""
-        return all(id_ is None or id_ in side.positions for id_, side in zip(ends, self.tier.sides, strict=True))
+        return all(id_ is None or id_ in side.positions for id_, side in zip(ends, self.level_pair.sides, strict=True))
 
     def ends(self, pair: Pair) -> tuple[str, str]:
-        return self.tier.sides[0].ids[pair[0]], self.tier.sides[1].ids[pair[1]]
+        return self.level_pair.sides[0].ids[pair[0]], self.level_pair.sides[1].ids[pair[1]]
 
     def about(self, pair: Pair) -> list[Decision]:
         return self.decisions.get(self.ends(pair), [])
@@ -109,7 +110,7 @@ class Standing:
         values = {
             "who": who,
             "action": action,
-            "level": self.tier.name,
+            "level": self.level_pair.name,
             "source": ends[0],
             "target": ends[1],
             "source_hash": self._hash(0, ends[0]),
@@ -131,10 +132,10 @@ class Standing:
         return next((one for one in reversed(self.about(pair)) if one.action in ("accept", "import")), None)
 
     def _hash(self, side: int, id_: str | None) -> str | None:
-        level = self.tier.sides[side]
+        level = self.level_pair.sides[side]
         return level.hashes[level.positions[id_]] if id_ in level.positions else None
 
-    def _state(self, decisions: list[Decision], in_files: State | None) -> State | None:
+    def _state(self, decisions: list[Decision], in_files: LinkStatus | None) -> LinkStatus | None:
         now = {one.action for one in decisions if self.is_current(one)}
         before = {one.action for one in decisions} - now
         if {"accept", "reject"} <= now:
@@ -150,31 +151,31 @@ class Standing:
         return in_files or ("deferred" if "defer" in now else None)
 
 
-def standings(workspace: Workspace, decisions: Sequence[Decision]) -> list[Standing]:
-    by_name = {tier.name: Standing(tier) for tier in workspace.tiers}
+def trace_matrices(workspace: Workspace, decisions: Sequence[Decision]) -> list[TraceMatrix]:
+    by_name = {level_pair.name: TraceMatrix(level_pair) for level_pair in workspace.level_pairs}
 
-    def fit(standing: Standing, one: Decision) -> int:
-        ends = zip((one.source, one.target), standing.tier.sides, strict=True)
+    def fit(matrix: TraceMatrix, one: Decision) -> int:
+        ends = zip((one.source, one.target), matrix.level_pair.sides, strict=True)
         return sum(id_ in side.positions for id_, side in ends)
 
     for one in in_force(decisions):
         # A level may have been renamed.
-        standing = by_name.get(one.level) or max(by_name.values(), key=lambda standing: fit(standing, one))
-        standing.decisions.setdefault((one.source, one.target), []).append(one)
+        matrix = by_name.get(one.level) or max(by_name.values(), key=lambda matrix: fit(matrix, one))
+        matrix.decisions.setdefault((one.source, one.target), []).append(one)
     return list(by_name.values())
 
 
-def read_standings(workspace: Workspace, level: str | None = None) -> list[Standing]:
-    """Of every tier, or of the one with this lower level."""
+def read_matrices(workspace: Workspace, level: str | None = None) -> list[TraceMatrix]:
+    """Of every pair of levels, or of the one with this lower level."""
     decisions = []
     if workspace.folder:
         log = DecisionLog(workspace.folder)
         decisions = log.read()
         workspace.left_out += log.torn
-    return [one for one in standings(workspace, decisions) if one.tier in workspace.only(level)]
+    return [one for one in trace_matrices(workspace, decisions) if one.level_pair in workspace.only(level)]
 
 
-def project_of(workspace: Workspace, standing: Standing) -> Project:
-    name = workspace.name if len(workspace.tiers) == 1 else f"{workspace.name}#{standing.tier.name}"
-    closed = tuple(standing.exempt[0]), tuple(standing.exempt[1])
-    return Project(name, *standing.tier.sides, standing.labels(), workspace.complete, (*workspace.left_out,), closed)
+def project_of(workspace: Workspace, matrix: TraceMatrix) -> Project:
+    name = workspace.name if len(workspace.level_pairs) == 1 else f"{workspace.name}#{matrix.level_pair.name}"
+    closed = tuple(matrix.exempt[0]), tuple(matrix.exempt[1])
+    return Project(name, *matrix.level_pair.sides, matrix.labels(), workspace.complete, (*workspace.left_out,), closed)

@@ -70,13 +70,17 @@ def plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def tier(role: str, name: str) -> int | None:
+def name_rank(role: str, name: str) -> int | None:
     """How surely a field of this name has the role, from 0."""
     words = plain(name)
     if words.count(" ") >= _MOST_WORDS:
         return None
     found = next((at for at, pattern in enumerate(_FIELDS[role]) if re.fullmatch(pattern, words)), None)
-    if role == "text" and found and (_ABOUT.search(words) or tier("id", name) is not None or direction(name) == "up"):
+    if (
+        role == "text"
+        and found
+        and (_ABOUT.search(words) or name_rank("id", name) is not None or direction(name) == "up")
+    ):
         return None
     if role == "id" and found == len(_FIELDS["id"]) - 1 and (direction(name) == "up" or "link" in words):
         return None
@@ -85,8 +89,8 @@ def tier(role: str, name: str) -> int | None:
 
 def best(role: str, names: Sequence[str]) -> list[str]:
     """The names that fit the role most surely."""
-    tiers = {name: found for name in names if (found := tier(role, name)) is not None}
-    return [name for name in names if name in tiers and tiers[name] == min(tiers.values())]
+    ranks = {name: found for name in names if (found := name_rank(role, name)) is not None}
+    return [name for name in names if name in ranks and ranks[name] == min(ranks.values())]
 
 
 def chosen(wanted: Sequence[str], names: Sequence[str]) -> list[str]:

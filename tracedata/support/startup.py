@@ -8,7 +8,7 @@ _frozen = False  # gc.get_freeze_count() would walk every frozen object
 
 
 @contextmanager
-def lasting_imports() -> Iterator[None]:
+def imports_without_gc() -> Iterator[None]:
     """Exempt what is imported here from garbage collection.
 
     Searching torch's and transformers' objects takes a quarter of their import, and every Trainer does it again.

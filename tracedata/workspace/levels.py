@@ -28,7 +28,7 @@ class Level:
 
 
 @dataclass(frozen=True, eq=False)
-class Tier:
+class LevelPair:
     """A level and the one above it. It goes by the lower one's name."""
 
     upper: Level
@@ -61,7 +61,7 @@ class Workspace:
     name: str
     layout: Layout
     levels: list[Level]
-    tiers: list[Tier]
+    level_pairs: list[LevelPair]
     left_out: list[str]
     dangling: list[Dangling] = field(default_factory=list)
     folder: Path | None = None  # where its decisions are kept
@@ -72,10 +72,12 @@ class Workspace:
         paths = [*(path for level in self.levels for path in level.files), *map(Path, self.layout.links)]
         return list(dict.fromkeys(paths))
 
-    def only(self, level: str | None) -> list[Tier]:
-        if level is None or (tiers := [tier for tier in self.tiers if tier.name == level]):
-            return self.tiers if level is None else tiers
-        names = ", ".join(f"'{tier.name}'" for tier in self.tiers)
+    def only(self, level: str | None) -> list[LevelPair]:
+        if level is None or (
+            level_pairs := [level_pair for level_pair in self.level_pairs if level_pair.name == level]
+        ):
+            return self.level_pairs if level is None else level_pairs
+        names = ", ".join(f"'{level_pair.name}'" for level_pair in self.level_pairs)
         raise UserError(f"'{level}' is not a level below another. Choose from {names}.")
 
 
@@ -87,13 +89,13 @@ def read_workspace(name: str, layout: Layout, in_memory: Mapping[Path, Table] | 
 def assemble(name: str, layout: Layout, documents: Mapping[Path, Document]) -> Workspace:
     levels = {one.name: _level(one, [documents[Path(path)] for path in one.files]) for one in layout.levels}
     before = zip(layout.levels, layout.levels[1:], strict=False)
-    tiers = [Tier(levels[one.parent or above.name], levels[one.name]) for above, one in before]
+    level_pairs = [LevelPair(levels[one.parent or above.name], levels[one.name]) for above, one in before]
     left_out = [note for level in levels.values() for _, note in level.collection.skipped]
     left_out += [note for document in documents.values() for note in document.skipped]
-    workspace = Workspace(name, layout, list(levels.values()), tiers, left_out, complete=layout.complete)
-    for tier in tiers:
+    workspace = Workspace(name, layout, list(levels.values()), level_pairs, left_out, complete=layout.complete)
+    for level_pair in level_pairs:
         if shared := next(
-            (item for item in tier.lower.collection.items if item in tier.upper.collection.positions), None
+            (item for item in level_pair.lower.collection.items if item in level_pair.upper.collection.positions), None
         ):
             raise UserError(f"{shared.place} would be in two levels. Tell them apart with one --select each.")
 
@@ -106,7 +108,7 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document]) -> W
         names = {} if path in of_levels else {key: item.id for item in document.items for key in item.ends}
         for one in document.references:
             one = one._replace(upper=names.get(one.upper, one.upper), lower=names.get(one.lower, one.lower))
-            if not _place(one, tiers):
+            if not _place(one, level_pairs):
                 _leave_out(one, workspace, items, is_listed=path not in of_levels)
     return workspace
 
@@ -121,21 +123,21 @@ def _level(layout: LevelLayout, documents: list[Document]) -> Level:
     return Level(layout.name, collection, [document.path for document in documents])
 
 
-def _place(reference: Reference, tiers: list[Tier]) -> bool:
+def _place(reference: Reference, level_pairs: list[LevelPair]) -> bool:
     """The levels of its ends decide which way a link points, for tools disagree on that."""
     upper, lower = reference.upper, reference.lower
-    found = [(tier, pair) for tier in tiers if (pair := tier.locate(upper, lower))]
-    for tier in () if found else tiers:
+    found = [(level_pair, pair) for level_pair in level_pairs if (pair := level_pair.locate(upper, lower))]
+    for level_pair in () if found else level_pairs:
         # With ids that two levels share, a mistyped row must not pass for one that is the other way round.
-        is_shared = upper in tier.upper.collection.positions or lower in tier.lower.collection.positions
+        is_shared = upper in level_pair.upper.collection.positions or lower in level_pair.lower.collection.positions
         is_sure = not (is_shared and reference.is_directed) or isinstance(upper, Item) or isinstance(lower, Item)
-        if is_sure and (pair := tier.locate(lower, upper)):
-            found.append((tier, pair))
+        if is_sure and (pair := level_pair.locate(lower, upper)):
+            found.append((level_pair, pair))
     if len(found) > 1:
-        levels = " and ".join(f"'{tier.name}'" for tier, _ in found)
+        levels = " and ".join(f"'{level_pair.name}'" for level_pair, _ in found)
         raise UserError(f"{reference.place}: these ids fit both {levels}. Give each level's ids a prefix.")
-    for tier, pair in found:
-        if (first := tier.imported.setdefault(pair, reference)).is_link != reference.is_link:
+    for level_pair, pair in found:
+        if (first := level_pair.imported.setdefault(pair, reference)).is_link != reference.is_link:
             raise UserError(f"{reference.place}: this pair has the opposite label in {first.place}. Keep one.")
     return bool(found)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tracedata.benchmarks.registry import benchmarks
-from tracedata.decisions.matrix import project_of, read_standings
+from tracedata.decisions.matrix import project_of, read_matrices
 from tracedata.formats.document import Document, Fields
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Project
@@ -28,11 +28,13 @@ def load_project(name: str, complete: bool = False) -> Project:
 
 def project_in(workspace: Workspace, level: str | None) -> Project:
     """Two levels with their decisions."""
-    standing, *others = read_standings(workspace, level)
+    matrix, *others = read_matrices(workspace, level)
     if others:
         name = workspace.name
-        raise UserError(f"{name} has more than two levels. Name the lower of two, as in '{name}#{standing.tier.name}'.")
-    return project_of(workspace, standing)
+        raise UserError(
+            f"{name} has more than two levels. Name the lower of two, as in '{name}#{matrix.level_pair.name}'."
+        )
+    return project_of(workspace, matrix)
 
 
 def open_project(
@@ -133,11 +135,11 @@ def _open_single_file(
 def _find_folder(name: str) -> Path | None:
     if files_in(Path(name)):
         return Path(name)
-    shelf = os.environ.get("TRACEFIT_DATA")
-    if shelf and not Path(shelf).is_dir():
-        raise UserError(f"TRACEFIT_DATA names {shelf}, which is not a folder. Correct or unset it.")
-    if shelf and files_in(Path(shelf) / name):
-        return Path(shelf) / name
+    data_folder = os.environ.get("TRACEFIT_DATA")
+    if data_folder and not Path(data_folder).is_dir():
+        raise UserError(f"TRACEFIT_DATA names {data_folder}, which is not a folder. Correct or unset it.")
+    if data_folder and files_in(Path(data_folder) / name):
+        return Path(data_folder) / name
     if name == EXAMPLE:
         return bundled("examples") / "level-crossing"
     if name not in benchmarks():

@@ -29,7 +29,7 @@ def export(
     with_imported: Annotated[bool, Option("--with-imported", help="In a table, also list imported links.")] = False,
 ) -> None:
     """Write the accepted links as CSV, Excel or ReqIF."""
-    from tracedata.decisions.matrix import read_standings
+    from tracedata.decisions.matrix import read_matrices
     from tracedata.workspace.lookup import open_project
     from tracefit.matrix import exporting
     from tracefit.outputs import check_output
@@ -37,4 +37,4 @@ def export(
     with exit_on_user_error():
         workspace, level = open_project([project])
         check_output(output, workspace)
-        exporting.export(read_standings(workspace, level), output, with_imported)
+        exporting.export(read_matrices(workspace, level), output, with_imported)

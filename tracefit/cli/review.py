@@ -26,17 +26,17 @@ def review(
     from tracedata.project import report_left_out
     from tracedata.workspace.lookup import open_project
     from tracefit.review import workbook
-    from tracefit.review.queue import Desk
+    from tracefit.review.queue import Review
 
     with exit_on_user_error():
         workspace, level = open_project([project])
-        desk = Desk(workspace, level, reviewer or default_reviewer(workspace.folder or Path()), encoder, weights)
-        report_left_out([*workspace.left_out, *desk.log.torn])
+        review = Review(workspace, level, reviewer or default_reviewer(workspace.folder or Path()), encoder, weights)
+        report_left_out([*workspace.left_out, *review.log.torn])
         if answers:
-            workbook.take_answers(desk, answers)
+            workbook.take_answers(review, answers)
         if to_workbook:
-            workbook.write_queue(desk, to_workbook)
+            workbook.write_queue(review, to_workbook)
         if not (answers or to_workbook):
             from tracefit.review.server import serve
 
-            serve(desk, port, browser)
+            serve(review, port, browser)

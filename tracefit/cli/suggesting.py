@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from tracedata.support.errors import UserError, exit_on_user_error, say
-from tracedata.support.startup import lasting_imports
+from tracedata.support.startup import imports_without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson, fields_of
 from tracetrain.runs.command import PROJECT_HELP, TrainOn
@@ -40,7 +40,7 @@ def suggest(
     link_field: options.LinkField = None,
 ) -> None:
     """Rank the unknown pairs, and mark the likely links."""
-    with lasting_imports():
+    with imports_without_gc():
         from tracedata.workspace.lookup import open_project, project_in
         from tracefit.outputs import check_output, check_table_name, write_table
         from tracefit.suggesting import Request, suggestions

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from tracedata.decisions.matrix import Pair, Standing
+from tracedata.decisions.matrix import Pair, TraceMatrix
 from tracedata.support.errors import UserError
 from tracedata.support.storage import read_versioned_json, write_json
 from tracedata.workspace.levels import Workspace
@@ -28,10 +28,10 @@ class Finding(NamedTuple):
         return f"{self.kind:<10} {' -> '.join(filter(None, (self.source, self.target)))}: {self.detail}"
 
 
-def findings_of(workspace: Workspace, standings: Sequence[Standing]) -> list[Finding]:
-    found = [finding for standing in standings for finding in _of_tier(standing)]
+def findings_of(workspace: Workspace, matrices: Sequence[TraceMatrix]) -> list[Finding]:
+    found = [finding for matrix in matrices for finding in _of_matrix(matrix)]
     decided = {
-        frozenset(ends) for one in standings for ends, all_ in one.decisions.items() if all_[-1].action == "reject"
+        frozenset(ends) for one in matrices for ends, all_ in one.decisions.items() if all_[-1].action == "reject"
     }
     lost = {frozenset((one.source, one.target)) for one in found if one.kind == "dangling"}
     for link in workspace.dangling:
@@ -41,55 +41,56 @@ def findings_of(workspace: Workspace, standings: Sequence[Standing]) -> list[Fin
     return sorted(found, key=lambda finding: get_args(Kind).index(finding.kind))
 
 
-def why_in_doubt(standing: Standing, pair: Pair) -> str:
-    decisions = [one for one in standing.about(pair) if one.action != "defer"]
-    if standing.states[pair] == "disputed":
-        return ", ".join(f"{one.who} {one.action}s" for one in decisions if standing.is_current(one))
+def why_in_doubt(matrix: TraceMatrix, pair: Pair) -> str:
+    decisions = [one for one in matrix.about(pair) if one.action != "defer"]
+    if matrix.states[pair] == "disputed":
+        return ", ".join(f"{one.who} {one.action}s" for one in decisions if matrix.is_current(one))
     last = decisions[-1]
-    return f"{' and '.join(standing.changed(last))} changed after {last.who} {last.action}ed it on {last.when[:10]}"
+    return f"{' and '.join(matrix.changed(last))} changed after {last.who} {last.action}ed it on {last.when[:10]}"
 
 
-def _of_tier(standing: Standing) -> Iterator[Finding]:
-    tier, (sources, targets) = standing.tier, standing.tier.sides
-    for pair, state in sorted(standing.states.items()):
+def _of_matrix(matrix: TraceMatrix) -> Iterator[Finding]:
+    level_pair, (sources, targets) = matrix.level_pair, matrix.level_pair.sides
+    for pair, state in sorted(matrix.states.items()):
         if state in ("suspect", "disputed"):
-            hashes, (source, target) = sources.hashes[pair[0]] + targets.hashes[pair[1]], standing.ends(pair)
+            hashes, (source, target) = sources.hashes[pair[0]] + targets.hashes[pair[1]], matrix.ends(pair)
             kind: Kind = "suspect" if state == "suspect" else "disputed"
-            yield Finding(kind, tier.name, source, target, why_in_doubt(standing, pair), hashes)
-    for one in sorted(standing.dangling, key=lambda one: (one.source, one.target)):
+            yield Finding(kind, level_pair.name, source, target, why_in_doubt(matrix, pair), hashes)
+    for one in sorted(matrix.dangling, key=lambda one: (one.source, one.target)):
         gone = one.source if one.source not in sources.positions else one.target
-        yield Finding("dangling", tier.name, one.source, one.target, f"{gone} is gone; {one.who} accepted the link")
-    links = standing.links()
+        yield Finding(
+            "dangling", level_pair.name, one.source, one.target, f"{gone} is gone; {one.who} accepted the link"
+        )
+    links = matrix.links()
     for side, level in enumerate((sources, targets)):
-        settled = {pair[side] for pair in links} | set(standing.exempt[side])
+        settled = {pair[side] for pair in links} | set(matrix.exempt[side])
         for id_ in (id_ for at, id_ in enumerate(level.ids) if at not in settled):
             ends = (None, id_) if side else (id_, None)
-            detail = f"it has no {'parent' if side else 'child'} in {(tier.upper if side else tier.lower).name}"
-            detail += ", and changed after its rationale was given" if ends in standing.decisions else ""
-            yield Finding("orphan" if side else "uncovered", tier.name, ends[0], ends[1], detail)
+            detail = (
+                f"it has no {'parent' if side else 'child'} in {(level_pair.upper if side else level_pair.lower).name}"
+            )
+            detail += ", and changed after its rationale was given" if ends in matrix.decisions else ""
+            yield Finding("orphan" if side else "uncovered", level_pair.name, ends[0], ends[1], detail)
 
 
-def check(workspace: Workspace, standings: Sequence[Standing], baseline: Path | None) -> dict[str, Any]:
-    findings, known = findings_of(workspace, standings), _read_baseline(baseline) if baseline else set()
+def check(workspace: Workspace, matrices: Sequence[TraceMatrix], baseline: Path | None) -> dict[str, Any]:
+    findings, known = findings_of(workspace, matrices), _read_baseline(baseline) if baseline else set()
     keys = [_key(finding, workspace) for finding in findings]
     new = [finding for finding, key in zip(findings, keys, strict=True) if key not in known]
     counts = Counter(finding.kind for finding in new)
     reopened = [
-        (standing, pair)
-        for standing in standings
-        for pair, state in sorted(standing.states.items())
-        if state == "reopened"
+        (matrix, pair) for matrix in matrices for pair, state in sorted(matrix.states.items()) if state == "reopened"
     ]
     return {
         "format": FORMAT,
         "ok": not new,
         "counts": {kind: counts[kind] for kind in get_args(Kind)},
         "findings": [dict(zip(Finding._fields[:-1], finding, strict=False)) for finding in new],
-        "links": sum(len(standing.links()) for standing in standings),
+        "links": sum(len(matrix.links()) for matrix in matrices),
         "in_baseline": len(findings) - len(new),
         "closed_since_baseline": len(known - set(keys)),
         "reopened_rejections": [dict(zip(("source", "target"), one.ends(pair), strict=True)) for one, pair in reopened],
-        "unrecorded_imports": sum(len(standing.unrecorded()) for standing in standings),
+        "unrecorded_imports": sum(len(matrix.unrecorded()) for matrix in matrices),
     }
 
 
@@ -106,10 +107,10 @@ def check_as_text(result: dict[str, Any]) -> str:
     return "\n".join([*lines, f"{result['links']} links. Findings: {counts or 'none'}."])
 
 
-def write_baseline(path: Path, workspace: Workspace, standings: Sequence[Standing]) -> int:
+def write_baseline(path: Path, workspace: Workspace, matrices: Sequence[TraceMatrix]) -> int:
     if path.exists():
         _read_baseline(path)  # another file of that name is not to be lost
-    keys = sorted({_key(finding, workspace) for finding in findings_of(workspace, standings)})
+    keys = sorted({_key(finding, workspace) for finding in findings_of(workspace, matrices)})
     write_json(path, {"format": FORMAT, "known_gaps": keys})
     return len(keys)
 
@@ -122,5 +123,7 @@ def _read_baseline(path: Path) -> set[str]:
 
 
 def _key(finding: Finding, workspace: Workspace) -> str:
-    level = finding.level if len(workspace.tiers) > 1 else ""  # a single one is named after its file, which may change
+    level = (
+        finding.level if len(workspace.level_pairs) > 1 else ""
+    )  # a single one is named after its file, which may change
     return " | ".join(filter(None, (finding.kind, level, finding.source, finding.target, finding.state)))

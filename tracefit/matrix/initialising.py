@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tracedata.decisions.log import LOG_FILE, DecisionLog
-from tracedata.decisions.matrix import standings
+from tracedata.decisions.matrix import trace_matrices
 from tracedata.support.errors import UserError
 from tracedata.support.storage import write_atomically
 from tracedata.workspace.layout import LAYOUT_FILE
@@ -28,9 +28,9 @@ def open_log(workspace: Workspace, who: str) -> tuple[DecisionLog, int]:
         write_atomically(attributes, content + b"\n" * (content[-1:] not in (b"", b"\n")) + _UNION_MERGE + b"\n")
     log = DecisionLog(workspace.folder)
     imports = [
-        standing.decide(who, "import", standing.ends(pair))
-        for standing in standings(workspace, log.read())
-        for pair in standing.unrecorded()
+        matrix.decide(who, "import", matrix.ends(pair))
+        for matrix in trace_matrices(workspace, log.read())
+        for pair in matrix.unrecorded()
     ]
     log.append(imports)
     return log, len(imports)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tracedata.decisions.log import LOG_FILE
-from tracedata.decisions.matrix import Pair, Standing
+from tracedata.decisions.matrix import Pair, TraceMatrix
 from tracedata.workspace.layout import LAYOUT_FILE
 from tracedata.workspace.levels import Level, Workspace
 from tracefit.matrix.findings import Finding
@@ -18,37 +18,37 @@ from tracefit.outputs import Sheet
 _MOST_REACHED = 200  # that are named for one requirement; all are counted
 
 
-def coverage(standings: Sequence[Standing]) -> Sheet:
+def coverage(matrices: Sequence[TraceMatrix]) -> Sheet:
     rows = []
-    for standing in standings:
-        tier, links = standing.tier, standing.links()
-        for side, (level, other) in enumerate(((tier.upper, tier.lower), (tier.lower, tier.upper))):
+    for matrix in matrices:
+        level_pair, links = matrix.level_pair, matrix.links()
+        for side, (level, other) in enumerate(
+            ((level_pair.upper, level_pair.lower), (level_pair.lower, level_pair.upper))
+        ):
             linked = {pair[side] for pair in links}
-            sound = {pair[side] for pair in links if standing.states[pair] != "suspect"}
-            exempt, size = set(standing.exempt[side]) - linked, len(level.requirements)
+            sound = {pair[side] for pair in links if matrix.states[pair] != "suspect"}
+            exempt, size = set(matrix.exempt[side]) - linked, len(level.requirements)
             counts = len(sound), len(linked - sound), len(exempt), size - len(linked) - len(exempt)
             rows.append([level.name, other.name, size, *counts])
     names = ("Requirements", "Linked", "Only suspect links", "With a rationale", "Gaps")
     return Sheet("Coverage", {"Level": 24, "Traced to": 24, **dict.fromkeys(names, 18)}, rows)
 
 
-def matrix(standings: Sequence[Standing], side: int) -> Sheet:
+def matrix_sheet(matrices: Sequence[TraceMatrix], side: int) -> Sheet:
     """A row for each link, and one for each requirement without."""
     rows: list[list[str | None]] = []
-    for standing in standings:
-        ours, theirs = standing.tier.sides[side], standing.tier.sides[1 - side]
-        name, by_end = (standing.tier.upper, standing.tier.lower)[side].name, defaultdict(list)
-        for pair in standing.links():
+    for matrix in matrices:
+        ours, theirs = matrix.level_pair.sides[side], matrix.level_pair.sides[1 - side]
+        name, by_end = (matrix.level_pair.upper, matrix.level_pair.lower)[side].name, defaultdict(list)
+        for pair in matrix.links():
             by_end[pair[side]].append(pair)
         for at, own in enumerate(zip(ours.ids, ours.wordings, strict=True)):
             for pair in by_end[at]:
-                approval = standing.approval(pair)
+                approval = matrix.approval(pair)
                 record = f"{approval.who}, {approval.when[:10]}" if approval else ""
                 other = theirs.ids[pair[1 - side]], theirs.wordings[pair[1 - side]]
-                rows.append(
-                    [name, *own, *other, standing.states[pair], record, (approval and approval.rationale) or ""]
-                )
-            if not by_end[at] and (why := standing.exempt[side].get(at)):
+                rows.append([name, *own, *other, matrix.states[pair], record, (approval and approval.rationale) or ""])
+            if not by_end[at] and (why := matrix.exempt[side].get(at)):
                 rows.append(
                     [name, *own, "", "", why.action.replace("-", " "), f"{why.who}, {why.when[:10]}", why.rationale]
                 )
@@ -61,7 +61,7 @@ def matrix(standings: Sequence[Standing], side: int) -> Sheet:
         "Text": 60,
         end: 14,
         f"{end}'s text": 60,
-        "State": 19,
+        "LinkStatus": 19,
         "By": 22,
         "Rationale": 30,
     }
@@ -70,25 +70,25 @@ def matrix(standings: Sequence[Standing], side: int) -> Sheet:
 
 def findings_table(findings: Sequence[Finding]) -> Sheet:
     rows = [[one.kind, one.source or "", one.target or "", one.detail] for one in findings]
-    return Sheet("Findings", {"State": 12, "Parent": 18, "Child": 18, "Detail": 80}, rows)
+    return Sheet("Findings", {"LinkStatus": 12, "Parent": 18, "Child": 18, "Detail": 80}, rows)
 
 
-def rationales(standings: Sequence[Standing]) -> Sheet:
+def rationales(matrices: Sequence[TraceMatrix]) -> Sheet:
     rows = [
         [level.ids[at], level.wordings[at], one.action.replace("-", " "), one.rationale, f"{one.who}, {one.when[:10]}"]
-        for standing in standings
-        for level, exempt in zip(standing.tier.sides, standing.exempt, strict=True)
+        for matrix in matrices
+        for level, exempt in zip(matrix.level_pair.sides, matrix.exempt, strict=True)
         for at, one in sorted(exempt.items())
     ]
-    return Sheet("Rationales", {"Id": 14, "Text": 60, "State": 12, "Rationale": 60, "By": 22}, rows)
+    return Sheet("Rationales", {"Id": 14, "Text": 60, "LinkStatus": 12, "Rationale": 60, "By": 22}, rows)
 
 
-def impact(workspace: Workspace, standings: Sequence[Standing]) -> Sheet:
+def impact(workspace: Workspace, matrices: Sequence[TraceMatrix]) -> Sheet:
     """What a change to each requirement reaches, upwards and downwards through every level."""
     steps: tuple[dict[Any, list[tuple[Level, int]]], ...] = (defaultdict(list), defaultdict(list))
-    for standing in standings:
-        for source, target in standing.links():
-            upper, lower = (standing.tier.upper, source), (standing.tier.lower, target)
+    for matrix in matrices:
+        for source, target in matrix.links():
+            upper, lower = (matrix.level_pair.upper, source), (matrix.level_pair.lower, target)
             steps[0][lower].append(upper)
             steps[1][upper].append(lower)
 
@@ -110,10 +110,14 @@ def impact(workspace: Workspace, standings: Sequence[Standing]) -> Sheet:
     return Sheet("Impact", {"Level": 16, "Id": 14, "Reaches": 10, "Above": 50, "Below": 80}, rows)
 
 
-def implausible(doubted: Sequence[tuple[Standing, Pair]]) -> Sheet:
+def implausible(doubted: Sequence[tuple[TraceMatrix, Pair]]) -> Sheet:
     rows = [
-        [cell for at, side in zip(pair, standing.tier.sides, strict=True) for cell in (side.ids[at], side.wordings[at])]
-        for standing, pair in doubted
+        [
+            cell
+            for at, side in zip(pair, matrix.level_pair.sides, strict=True)
+            for cell in (side.ids[at], side.wordings[at])
+        ]
+        for matrix, pair in doubted
     ]
     return Sheet("Implausible", {"Parent": 14, "Parent's text": 60, "Child": 14, "Child's text": 60}, rows)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from tracedata.decisions.matrix import Pair, Standing, project_of, read_standings
+from tracedata.decisions.matrix import Pair, TraceMatrix, project_of, read_matrices
 from tracedata.project import report_left_out
 from tracedata.support.errors import UserError, say
 from tracedata.support.storage import write_atomically
@@ -32,16 +32,16 @@ def write_report(
         check_output(path, workspace)
         if path != output and path.exists() and not is_ours(path):
             raise UserError(f"{path} would be replaced, and is not a report as tracefit wrote it. Choose another name.")
-    standings = read_standings(workspace, level)
-    findings, made = findings_of(workspace, standings), datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-    doubted, models = _doubted(workspace, standings, *ranker) if ranker else (None, {})
+    matrices = read_matrices(workspace, level)
+    findings, made = findings_of(workspace, matrices), datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    doubted, models = _doubted(workspace, matrices, *ranker) if ranker else (None, {})
     sheets = [
-        content.coverage(standings),
+        content.coverage(matrices),
         content.findings_table(findings),
-        content.matrix(standings, side=0),
-        content.matrix(standings, side=1),
-        content.rationales(standings),
-        content.impact(workspace, standings),
+        content.matrix_sheet(matrices, side=0),
+        content.matrix_sheet(matrices, side=1),
+        content.rationales(matrices),
+        content.impact(workspace, matrices),
         *([] if doubted is None else [content.implausible(doubted)]),
         content.provenance(workspace, made, models),
         content.left_out(workspace),
@@ -51,9 +51,9 @@ def write_report(
         purpose=_PURPOSE,
         levels=[one.name for one in workspace.levels],
         made=made,
-        links=sum(len(standing.links()) for standing in standings),
+        links=sum(len(matrix.links()) for matrix in matrices),
         counts=Counter(finding.kind for finding in findings),
-        maps=[_map(standing) for standing in standings],
+        maps=[_map(matrix) for matrix in matrices],
         coverage=sheets[0].rows,
         tables=[{"name": one.name, "columns": dict(one.columns), "rows": one.rows} for one in sheets[1:]],
     )
@@ -68,27 +68,32 @@ def _is_our_page(path: Path) -> bool:
         return f'<meta name="generator" content="tracefit: {_PURPOSE}">'.encode() in file.read(500)
 
 
-def _map(standing: Standing) -> dict[str, Any]:
-    sizes = [len(side) for side in standing.tier.sides]
+def _map(matrix: TraceMatrix) -> dict[str, Any]:
+    sizes = [len(side) for side in matrix.level_pair.sides]
     height, width = (min(size, _MAP_CELLS) for size in sizes)
     cells = sorted(
         {
-            (standing.states[pair] == "suspect", pair[1] * width // sizes[1], pair[0] * height // sizes[0])
-            for pair in standing.links()
+            (matrix.states[pair] == "suspect", pair[1] * width // sizes[1], pair[0] * height // sizes[0])
+            for pair in matrix.links()
         }
     )
-    return {"upper": standing.tier.upper.name, "lower": standing.tier.name, "size": (width, height), "cells": cells}
+    return {
+        "upper": matrix.level_pair.upper.name,
+        "lower": matrix.level_pair.name,
+        "size": (width, height),
+        "cells": cells,
+    }
 
 
 def _doubted(
-    workspace: Workspace, standings: Sequence[Standing], encoder: str | None, weights: Path | None
-) -> tuple[list[tuple[Standing, Pair]], dict[str, str]]:
+    workspace: Workspace, matrices: Sequence[TraceMatrix], encoder: str | None, weights: Path | None
+) -> tuple[list[tuple[TraceMatrix, Pair]], dict[str, str]]:
     from tracedata.support.storage import digest
     from tracefit.ranking import default_ranker, rank
 
     method, doubted = default_ranker(encoder, weights), []
-    for standing in standings:
-        project = project_of(workspace, standing)
-        doubted += [(standing, (source, target)) for source, target in rank(method, project).doubted(project.known)]
+    for matrix in matrices:
+        project = project_of(workspace, matrix)
+        doubted += [(matrix, (source, target)) for source, target in rank(method, project).doubted(project.known)]
     name = method.encoder.hub_name or method.encoder.folder.name
     return doubted, {"Encoder": f"{name} {method.encoder.version}", "Ranker": digest(method.identity())}

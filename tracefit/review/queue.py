@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tracedata.decisions.log import Action, Decision, not_undone
-from tracedata.decisions.matrix import Ends, Pair, Standing, project_of, standings
+from tracedata.decisions.matrix import Ends, Pair, TraceMatrix, project_of, trace_matrices
 from tracedata.pairs import Flags, Scores, as_pairs
 from tracedata.project import Project
 from tracedata.support.errors import UserError
@@ -20,9 +20,9 @@ IN_DOUBT = ("suspect", "disputed")
 
 @dataclass(frozen=True, eq=False)
 class Queue:
-    """One tier at one moment."""
+    """One pair of levels at one moment."""
 
-    standing: Standing
+    matrix: TraceMatrix
     project: Project
     ranking: Ranking
     reasons: Reasons
@@ -32,7 +32,7 @@ class Queue:
     def is_open(self) -> Flags:
         """Whether each candidate is still to be asked about. Those in doubt are asked about first, and apart."""
         candidates = self.ranking.candidates
-        handled = as_pairs([pair for pair, state in self.standing.states.items() if state != "reopened"])
+        handled = as_pairs([pair for pair, state in self.matrix.states.items() if state != "reopened"])
         is_open = ~self.project.is_closed(candidates.pairs)
         places = candidates.find(handled)
         is_open[places[places >= 0]] = False
@@ -40,49 +40,53 @@ class Queue:
 
     @cached_property
     def in_doubt(self) -> list[Pair]:
-        return sorted(pair for pair, state in self.standing.states.items() if state in IN_DOUBT)
+        return sorted(pair for pair, state in self.matrix.states.items() if state in IN_DOUBT)
 
     def probability(self, pair: Pair) -> float:
         place = self.ranking.candidates.find(as_pairs(pair))[0]
         return float(self.probabilities[place]) if place >= 0 else 0.0
 
 
-class Desk:
+class Review:
     def __init__(
         self, workspace: Workspace, level: str | None, who: str, encoder: str | None = None, weights: Path | None = None
     ) -> None:
-        self.workspace, self.who, self.levels = workspace, who, [tier.name for tier in workspace.only(level)]
+        self.workspace, self.who, self.levels = (
+            workspace,
+            who,
+            [level_pair.name for level_pair in workspace.only(level)],
+        )
         self.log, _ = open_log(workspace, who)
         self._ranker_options = encoder, weights
         self._queues: dict[str, Queue] = {}
-        self._read: tuple[list[Decision], dict[str, Standing]] | None = None
+        self._read: tuple[list[Decision], dict[str, TraceMatrix]] | None = None
 
-    def standing(self, level: str) -> Standing:
+    def matrix(self, level: str) -> TraceMatrix:
         if level not in self.levels:
             raise UserError(f"'{level}' is not a level under review. Choose from {', '.join(self.levels)}.")
         decisions = self.log.read()
         if self._read is None or self._read[0] != decisions:
-            self._read = decisions, {one.tier.name: one for one in standings(self.workspace, decisions)}
+            self._read = decisions, {one.level_pair.name: one for one in trace_matrices(self.workspace, decisions)}
         return self._read[1][level]
 
     def queue(self, level: str) -> Queue:
-        standing, last = self.standing(level), self._queues.get(level)
-        if last is None or last.standing is not standing:
-            project = project_of(self.workspace, standing)
+        matrix, last = self.matrix(level), self._queues.get(level)
+        if last is None or last.matrix is not matrix:
+            project = project_of(self.workspace, matrix)
             ranking = last.ranking if last else rank(default_ranker(*self._ranker_options), project)
             reasons = last.reasons if last else Reasons(project.texts, ranking.evidence)
             is_same = last and last.project.known.digest == project.known.digest
             probabilities = last.probabilities if last and is_same else ranking.probabilities(project.known)
-            self._queues[level] = Queue(standing, project, ranking, reasons, probabilities)
+            self._queues[level] = Queue(matrix, project, ranking, reasons, probabilities)
         return self._queues[level]
 
     def decide(self, level: str, action: Action, ends: Ends, rationale: str = "") -> Decision:
         queue = self.queue(level)
-        standing, pair = queue.standing, queue.standing.pair(*ends)
-        if not standing.holds(ends) and not (action == "reject" and ends in standing.decisions):
+        matrix, pair = queue.matrix, queue.matrix.pair(*ends)
+        if not matrix.holds(ends) and not (action == "reject" and ends in matrix.decisions):
             raise UserError("That requirement is not in the files. Reload the page.")
         score = round(queue.probability(pair), 4) if pair else None
-        decision = standing.decide(self.who, action, ends, rationale, RANKER if pair else None, score)
+        decision = matrix.decide(self.who, action, ends, rationale, RANKER if pair else None, score)
         self.log.append([decision])
         return decision
 

@@ -13,7 +13,7 @@ from werkzeug.serving import make_server
 
 from tracedata.support.errors import UserError, describe_os_error, say
 from tracedata.support.settings import Settings
-from tracefit.review.queue import Desk
+from tracefit.review.queue import Review
 from tracefit.review.view import view
 
 _HOST = "127.0.0.1"
@@ -39,7 +39,7 @@ class _Step(Settings):
     search: str = ""
 
 
-def build_app(desk: Desk, token: str) -> Flask:
+def build_app(review: Review, token: str) -> Flask:
     app = Flask(__name__, static_url_path=f"/{token}")
     app.config.update(MAX_CONTENT_LENGTH=2**20)
     one_at_a_time = threading.Lock()
@@ -66,7 +66,7 @@ def build_app(desk: Desk, token: str) -> Flask:
     def step() -> tuple[dict[str, Any], int]:
         try:
             with one_at_a_time:
-                return _take(desk, _Step.checked(request.get_json(), "The request")), 200
+                return _take(review, _Step.checked(request.get_json(), "The request")), 200
         except UserError as error:
             return {"error": str(error)}, 400
         except OSError as error:
@@ -75,28 +75,28 @@ def build_app(desk: Desk, token: str) -> Flask:
     return app
 
 
-def _take(desk: Desk, step: _Step) -> dict[str, Any]:
-    level, focus, done = step.level or desk.levels[0], step.focus, None
+def _take(review: Review, step: _Step) -> dict[str, Any]:
+    level, focus, done = step.level or review.levels[0], step.focus, None
     if step.action == "undo":
-        done = desk.undo()
-        level = done.level if done.level in desk.levels else level
+        done = review.undo()
+        level = done.level if done.level in review.levels else level
         focus = (done.source, done.target)[step.side] or focus
     elif step.action:
-        done = desk.decide(level, step.action, step.ends, step.rationale)
-    shown = view(desk.queue(level), step.side, focus, list(step.skip), step.listing, step.search)
+        done = review.decide(level, step.action, step.ends, step.rationale)
+    shown = view(review.queue(level), step.side, focus, list(step.skip), step.listing, step.search)
     told = done and {"action": done.action, "ends": [done.source, done.target], "undone": step.action == "undo"}
-    return {**shown, "levels": desk.levels, "who": desk.who, "done": told}
+    return {**shown, "levels": review.levels, "who": review.who, "done": told}
 
 
-def serve(desk: Desk, port: int, open_browser: bool) -> None:
+def serve(review: Review, port: int, open_browser: bool) -> None:
     token = secrets.token_urlsafe(24)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log of requests would repeat the token
     with socket.create_server((_HOST, port)) as listener:
-        desk.queue(desk.levels[0])
-        server = make_server(_HOST, port, build_app(desk, token), threaded=True, fd=listener.fileno())
+        review.queue(review.levels[0])
+        server = make_server(_HOST, port, build_app(review, token), threaded=True, fd=listener.fileno())
         address = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
         print(address, flush=True)
-        say(f"Reviewing as {desk.who}. Each answer is saved at once in {desk.log.path}. Stop with Ctrl+C.")
+        say(f"Reviewing as {review.who}. Each answer is saved at once in {review.log.path}. Stop with Ctrl+C.")
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(KeyboardInterrupt):

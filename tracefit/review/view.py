@@ -22,7 +22,7 @@ _WORD = re.compile(r"([^\W_]+)")
 
 def view(queue: Queue, side: int, focus: str | None, skip: list[str], listing: str, search: str) -> dict[str, Any]:
     """The requirement `focus` of this side, or else the most urgent one that is not in `skip`."""
-    standing, level = queue.standing, queue.standing.tier.sides[side]
+    matrix, level = queue.matrix, queue.matrix.level_pair.sides[side]
     ends, chances = queue.ranking.candidates.ends[side], queue.probabilities * queue.is_open
     urgency = np.zeros(len(level))
     np.maximum.at(urgency, ends, chances)
@@ -30,12 +30,12 @@ def view(queue: Queue, side: int, focus: str | None, skip: list[str], listing: s
     order = np.argsort(-urgency, kind="stable").tolist()
     unseen = set(range(len(level))) - {level.positions.get(id_, -1) for id_ in skip}
     at = level.positions[focus] if focus in level.positions else next((one for one in order if one in unseen), order[0])
-    links = standing.links()
+    links = matrix.links()
     counts = Counter(pair[side] for pair in links)
 
     def entry(one: int) -> dict[str, Any]:
         summary = level.titles[one] or level.texts[one][:120]
-        is_exempt = one in standing.exempt[side]
+        is_exempt = one in matrix.exempt[side]
         return {
             "id": level.ids[one],
             "summary": summary,
@@ -44,23 +44,23 @@ def view(queue: Queue, side: int, focus: str | None, skip: list[str], listing: s
             "urgency": urgency[one],
         }
 
-    states = Counter(standing.states.values())
-    exemption = standing.exempt[side].get(at)
+    states = Counter(matrix.states.values())
+    exemption = matrix.exempt[side].get(at)
     return {
-        "level": standing.tier.name,
-        "names": [standing.tier.upper.name, standing.tier.lower.name],
+        "level": matrix.level_pair.name,
+        "names": [matrix.level_pair.upper.name, matrix.level_pair.lower.name],
         "side": side,
         "focus": {**_about(level, at), "exemption": exemption and f"{exemption.rationale} ({exemption.who})"},
         "list": [entry(one) for one in _matching(level, order, listing)[:_LISTED]],
         "next": next((entry(one) for one in order if one != at and one in unseen), None),
         "cards": _cards(queue, side, at, search),
-        "dangling": [{"source": one.source, "target": one.target} for one in standing.dangling],
+        "dangling": [{"source": one.source, "target": one.target} for one in matrix.dangling],
         "progress": {
             "links": len(links),
             "rejected": states["rejected"],
             "deferred": states["deferred"],
-            "in_doubt": len(queue.in_doubt) + len(standing.dangling),
-            "settled": len(set(counts) | set(standing.exempt[side])),
+            "in_doubt": len(queue.in_doubt) + len(matrix.dangling),
+            "settled": len(set(counts) | set(matrix.exempt[side])),
             "requirements": len(level),
             "links_left": round(float(chances.sum())),
         },
@@ -68,7 +68,7 @@ def view(queue: Queue, side: int, focus: str | None, skip: list[str], listing: s
 
 
 def _cards(queue: Queue, side: int, at: int, search: str) -> list[dict[str, Any]]:
-    standing, candidates, others = queue.standing, queue.ranking.candidates, queue.standing.tier.sides[1 - side]
+    matrix, candidates, others = queue.matrix, queue.ranking.candidates, queue.matrix.level_pair.sides[1 - side]
     rows = np.flatnonzero(candidates.ends[side] == at)
     rows = rows[np.argsort(-queue.probabilities[rows], kind="stable")]
 
@@ -79,7 +79,7 @@ def _cards(queue: Queue, side: int, at: int, search: str) -> list[dict[str, Any]
         ranked = dict.fromkeys([*candidates.ends[1 - side][rows].tolist(), *range(len(others))])
         pairs = [pair_with(other) for other in _matching(others, list(ranked), search)[:_FOUND_SHOWN]]
     else:
-        decided = [(pair, state) for pair, state in sorted(standing.states.items()) if pair[side] == at]
+        decided = [(pair, state) for pair, state in sorted(matrix.states.items()) if pair[side] == at]
         pairs = [pair for pair, state in decided if state in IN_DOUBT]
         pairs += map(pair_with, candidates.ends[1 - side][rows[queue.is_open[rows]][:_OPEN_SHOWN]].tolist())
         pairs += [
@@ -90,22 +90,22 @@ def _cards(queue: Queue, side: int, at: int, search: str) -> list[dict[str, Any]
 
 
 def _card(queue: Queue, side: int, pair: Pair, reason: Reason) -> dict[str, Any]:
-    standing, sides = queue.standing, queue.standing.tier.sides
-    state, last = standing.states.get(pair, "open"), standing.about(pair)[-1:]
+    matrix, sides = queue.matrix, queue.matrix.level_pair.sides
+    state, last = matrix.states.get(pair, "open"), matrix.about(pair)[-1:]
     note = "".join(f"{one.who}, {one.when[:10]}" + f": {one.rationale}" * bool(one.rationale) for one in last)
     ours, theirs = (
         _marked(sides[end].texts[pair[end]], reason.sentences[end], reason.terms) for end in (side, 1 - side)
     )
     return {
         **_about(sides[1 - side], pair[1 - side]),
-        "ends": standing.ends(pair),
+        "ends": matrix.ends(pair),
         "state": state,
-        "note": why_in_doubt(standing, pair) if state in (*IN_DOUBT, "reopened") else note,
+        "note": why_in_doubt(matrix, pair) if state in (*IN_DOUBT, "reopened") else note,
         "probability": queue.probability(pair),
         "text": theirs,
         "focus_text": ours,
         "terms": list(reason.terms.values()),
-        "resembles": reason.resembles and standing.ends(reason.resembles),
+        "resembles": reason.resembles and matrix.ends(reason.resembles),
     }
 
 

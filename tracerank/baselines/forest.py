@@ -16,7 +16,7 @@ from tracerank.baselines.forest_features import features_of
 from tracerank.machine import in_threads
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.presumed import labelled_projects
-from tracerank.rules import LIKELIER_CLASS, Cut
+from tracerank.rules import LIKELIER_CLASS, RuleSearch
 from tracerank.scored import ScoredPairs
 
 MAX_PAIRS = 10**7  # a pair's features take about 250 bytes
@@ -39,8 +39,8 @@ class Forest(Method):
     presumes_non_links = True
 
     @property
-    def cut(self) -> Cut:
-        return Cut()
+    def rule_search(self) -> RuleSearch:
+        return RuleSearch()
 
     def identity(self) -> object:
         return ["forest", _VERSION, self.settings.model_dump()]

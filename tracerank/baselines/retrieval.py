@@ -10,7 +10,7 @@ from tracedata.support.settings import Settings
 from tracerank.encoders.encoding import exact_vectors
 from tracerank.encoders.model_files import find_model
 from tracerank.method import Fitted, Method, Setup, Task
-from tracerank.rules import BEST_FEW, Cut
+from tracerank.rules import BEST_FEW, RuleSearch
 from tracerank.vectors import Vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,8 +32,8 @@ class Retrieval(Method):
         return self.encoder
 
     @property
-    def cut(self) -> Cut:
-        return Cut()
+    def rule_search(self) -> RuleSearch:
+        return RuleSearch()
 
     def identity(self) -> object:
         return [_VERSION, self.key]

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracedata.pairs import Texts
 from tracedata.support.progress import progress_bar
-from tracedata.support.startup import lasting_imports
+from tracedata.support.startup import imports_without_gc
 from tracerank.encoders.encoding_cache import EncodedText, EncodingCache, Floats
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.runtimes import LONGEST_WINDOW, start_graph, start_torch
@@ -21,7 +21,7 @@ def encode_texts(files: ModelFiles, texts: Sequence[str]) -> list[EncodedText]:
     cache = EncodingCache(files.version)
     encoded = cache.read(texts)
     if missing := [text for text in dict.fromkeys(texts) if text not in encoded]:
-        with lasting_imports():
+        with imports_without_gc():
             tokenizer, length, run = start_graph(files, len(missing), in_8_bits=True) or start_torch(files)
         tokenizer.no_padding()
         tokenizer.enable_truncation(min(length, LONGEST_WINDOW))
@@ -56,7 +56,7 @@ def exact_vectors(files: ModelFiles, max_length: int | None, texts: Texts) -> Ve
     """What Sentence Transformers gives: in full precision, and of as much of each text as fits one window."""
     runtime = start_graph(files, len(texts.sources + texts.targets), in_8_bits=False)
     if runtime is None or (max_length or 0) > runtime.max_length:
-        with lasting_imports():
+        with imports_without_gc():
             from tracerank.encoders.sentence_encoder import encode, load_encoder
 
         return encode(load_encoder(files, max_length), texts)

@@ -8,7 +8,7 @@ from tracerank.rules import BETA_SQUARED, Goal, Rule
 _NO_LINK = Rule("threshold", 1.0)  # probabilities stay below it
 
 
-def expected_cut(probabilities: Scores, goal: Goal) -> Rule:
+def expected_rule(probabilities: Scores, goal: Goal) -> Rule:
     """The threshold with the best expected F-score, or the highest that is expected to reach the recall."""
     ranked = np.sort(probabilities)[::-1]
     if not len(ranked):

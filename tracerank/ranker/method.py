@@ -14,7 +14,7 @@ from tracerank.baselines.retrieval import DEFAULT_ENCODER
 from tracerank.encoders.model_files import ModelFiles, find_model
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.ranker.evidence import ALL_PAIRS_UP_TO, Evidence, Part, evidence_of
-from tracerank.ranker.expected_rule import expected_cut
+from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.refit import fit_weights
 from tracerank.ranker.weights import Weights, read_weights
@@ -76,7 +76,7 @@ class Ranker(Method):
 
     def decide(self, ranking: Ranking, task: Task, probabilities: Scores) -> Fitted:
         is_open = ~among(ranking.candidates.pairs, task.labels.pairs)
-        rule = expected_cut(probabilities[is_open], self.goal)
+        rule = expected_rule(probabilities[is_open], self.goal)
         return Fitted(lambda pairs: ranking.scored(probabilities, pairs), rule, ranking.candidates.pairs[is_open])
 
 

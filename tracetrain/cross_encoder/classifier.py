@@ -70,15 +70,15 @@ class PairClassifier(nn.Module):
         self, encoder: PackedEncoder, cache: FrozenCache, depth: int, inputs: Mapping[str, Tensor], packing: Packing
     ) -> Tensor:
         device = inputs["input_ids"].device.type
-        shelf = (self._shelf, device, torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device))
+        data_folder = (self._shelf, device, torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device))
         tokens = torch.stack(list(inputs.values()), dim=2).cpu().numpy()
         keys = [row[:length].tobytes() for row, length in zip(tokens, packing.lengths, strict=True)]
-        outputs = {key: output for key in keys if (output := cache.get(shelf, key)) is not None}
+        outputs = {key: output for key in keys if (output := cache.get(data_folder, key)) is not None}
         if missing := [row for row, key in enumerate(keys) if key not in outputs]:
             new_inputs = {name: values[missing] for name, values in inputs.items()}
             new = Packing(new_inputs["attention_mask"])
             hidden = encoder.run_layers(encoder.embed(new_inputs, new), new, 0, depth)
             for row, output in zip(missing, hidden.split(1 if depth == encoder.depth else new.lengths), strict=True):
                 outputs[keys[row]] = output
-                cache.offer(shelf, keys[row], output)
+                cache.offer(data_folder, keys[row], output)
         return torch.cat([outputs[key] for key in keys])

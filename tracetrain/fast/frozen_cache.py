@@ -15,9 +15,9 @@ def weights_digest(weights: Iterable[Tensor]) -> str:
 
 
 class FrozenCache:
-    """Outputs by shelf (the layers' weights and the precision) and by the tokens of a pair.
+    """Outputs by data_folder (the layers' weights and the precision) and by the tokens of a pair.
 
-    When it is full, other shelves give way. The shelf in use keeps what it has: an epoch
+    When it is full, other shelves give way. The data_folder in use keeps what it has: an epoch
     visits every pair once, so replacing its entries would only evict each before its next use.
     """
 
@@ -26,14 +26,14 @@ class FrozenCache:
         self._shelves: dict[Hashable, dict[bytes, Tensor]] = {}
         self.bytes_used = 0
 
-    def get(self, shelf: Hashable, tokens: bytes) -> Tensor | None:
-        return self._shelves.get(shelf, {}).get(tokens)
+    def get(self, data_folder: Hashable, tokens: bytes) -> Tensor | None:
+        return self._shelves.get(data_folder, {}).get(tokens)
 
-    def offer(self, shelf: Hashable, tokens: bytes, output: Tensor) -> None:
-        for other in [other for other in self._shelves if other != shelf]:
+    def offer(self, data_folder: Hashable, tokens: bytes, output: Tensor) -> None:
+        for other in [other for other in self._shelves if other != data_folder]:
             if self.bytes_used + output.nbytes > self._budget:
                 self.bytes_used -= sum(kept.nbytes for kept in self._shelves.pop(other).values())
-        entries = self._shelves.setdefault(shelf, {})
+        entries = self._shelves.setdefault(data_folder, {})
         if tokens not in entries and self.bytes_used + output.nbytes <= self._budget:
             entries[tokens] = output.clone()  # a view would keep its whole batch alive
             self.bytes_used += output.nbytes

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from tracedata.support.errors import exit_on_user_error, say
-from tracedata.support.startup import lasting_imports
+from tracedata.support.startup import imports_without_gc
 
 PROJECT_HELP = "A tracefit.toml, a folder with sources.*, targets.* and links.*, a benchmark, or 'example'."
 Public = Annotated[bool, Option("--public", help="Create a public repository, or allow an existing one.")]
@@ -65,7 +65,7 @@ def train(
 
             hub.check_destination(push_to_hub, public)
         if not finished:
-            with lasting_imports():
+            with imports_without_gc():
                 from tracetrain.hardware import use_threads
                 from tracetrain.runs.run import TrainingRun
 

@@ -13,7 +13,7 @@ from tracedata.pairs import Pairs, Texts
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.sentence_encoder import encode, load_encoder, transformer_of
 from tracerank.method import Task
-from tracerank.rules import Cut, Rule
+from tracerank.rules import Rule, RuleSearch
 from tracerank.scored import ScoredPairs
 from tracetrain.fast.packed_sentences import use_packed_forward
 from tracetrain.fitting import Fitting
@@ -45,7 +45,7 @@ class SentenceFitting(Fitting):
             use_packed_forward(self.model)
 
     def rule(self) -> Rule:
-        return Cut(self._recipe.cut, ("threshold",)).fit(self.validation_scores(), pooled=True)
+        return RuleSearch(self._recipe.cut, ("threshold",)).fit(self.validation_scores(), pooled=True)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(str(folder), create_model_card=False)

@@ -78,12 +78,12 @@ def _roles(
     """The name of the attribute in each role."""
     names = list(key_of)
     written = [name for name, key in key_of.items() if key in _OWN or parts.kinds.get(key) in ("STRING", "XHTML", None)]
-    ids = [name for name in names if vocabulary.tier("id", name) in (0, 1, 2) and name not in _OWN]
+    ids = [name for name in names if vocabulary.name_rank("id", name) in (0, 1, 2) and name not in _OWN]
     found = {
         "id": vocabulary.chosen(fields.id, names) or vocabulary.best("id", ids),
         "heading": vocabulary.best("heading", written),
         "title": vocabulary.chosen(fields.title, names) or vocabulary.best("title", written),
-        "type": vocabulary.best("type", [name for name in names if vocabulary.tier("type", name) != 2]),
+        "type": vocabulary.best("type", [name for name in names if vocabulary.name_rank("type", name) != 2]),
     }
     taken = {name for role in found.values() for name in role}
     texts = vocabulary.chosen(fields.text, names)[:1] or vocabulary.best("text", [n for n in written if n not in taken])

@@ -44,7 +44,9 @@ class Columns:
         return [at for name in dict.fromkeys(names) for at, own in enumerate(self.names) if own == name]
 
     def fitting(self, role: str) -> list[int]:
-        return [at for at, name in enumerate(self.names) if vocabulary.tier(role, name) is not None and self.values(at)]
+        return [
+            at for at, name in enumerate(self.names) if vocabulary.name_rank(role, name) is not None and self.values(at)
+        ]
 
     def is_prose(self, at: int) -> bool:
         values = self.values(at)
@@ -114,14 +116,14 @@ def by_content(table: Table, fields: Fields) -> Columns | None:
 
 
 def _heads_links(names: list[str]) -> bool:
-    has_own_id = any(vocabulary.tier("id", name) in (0, 1, 2) for name in names)
+    has_own_id = any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names)
     return bool(vocabulary.best("source", names) and vocabulary.best("target", names)) and not has_own_id
 
 
 def _text_column(columns: Columns, fields: Fields) -> int | None:
     if named := vocabulary.chosen(fields.text, columns.names):
         return columns.only(columns.named(named[:1]), "text")
-    if plain := [at for at, name in enumerate(columns.names) if vocabulary.tier("text", name) == 0]:
+    if plain := [at for at, name in enumerate(columns.names) if vocabulary.name_rank("text", name) == 0]:
         return columns.only(plain, "text")
     texts = [at for at in columns.fitting("text") if not columns.mostly(at, _lists_ids)]
     texts = texts or [at for at in columns.fitting("title") if not columns.mostly(at, looks_like_id)]
@@ -146,17 +148,17 @@ def _settle(columns: Columns, text: int, fields: Fields) -> bool:
 
 
 def _id_columns(columns: Columns) -> list[int]:
-    tiers = {at: vocabulary.tier("id", columns.names[at]) or 0 for at in columns.fitting("id")}
+    ranks = {at: vocabulary.name_rank("id", columns.names[at]) or 0 for at in columns.fitting("id")}
     # A column headed "Requirement" may hold its id.
-    tiers |= {at: 1 for at in columns.fitting("text") if at != columns.text and columns.mostly(at, looks_like_id)}
+    ranks |= {at: 1 for at in columns.fitting("text") if at != columns.text and columns.mostly(at, looks_like_id)}
     numbering = [
-        at for at in tiers if columns.values(at)[:20] == [str(n + 1) for n in range(len(columns.values(at)))][:20]
+        at for at in ranks if columns.values(at)[:20] == [str(n + 1) for n in range(len(columns.values(at)))][:20]
     ]
-    if any(tier in (1, 2) for at, tier in tiers.items() if at not in numbering):
-        tiers = {at: tier for at, tier in tiers.items() if at not in numbering or columns.names[at] == "id"}
-    surest = min(tiers.values(), default=0)
+    if any(rank in (1, 2) for at, rank in ranks.items() if at not in numbering):
+        ranks = {at: rank for at, rank in ranks.items() if at not in numbering or columns.names[at] == "id"}
+    surest = min(ranks.values(), default=0)
     # Beside "Test ID", a "Requirement ID" may be the parent's.
-    rivals = [at for at, tier in tiers.items() if tier == surest or (surest == 1 and tier == 4 and at not in numbering)]
+    rivals = [at for at, rank in ranks.items() if rank == surest or (surest == 1 and rank == 4 and at not in numbering)]
     if len({columns.names[at].casefold() for at in rivals}) == 1:
         return rivals
     fitting = [at for at in rivals if columns.determines(at, columns.text)]
