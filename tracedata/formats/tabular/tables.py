@@ -3,9 +3,9 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -26,19 +26,29 @@ _FLAGS = {
 
 @dataclass(frozen=True)
 class Table:
+    """Cells as a reader of the file sees them. A single cell goes by its row's number and its column, from 0."""
+
     origin: str  # the file, and its sheet or table
-    rows: list[tuple[int, list[str]]]  # those that are not empty, each after its number
+    rows: list[tuple[int, list[str]]]  # those with live or struck text, each after its number
     name: str = ""  # of a sheet
     section: str = ""
     separator: str = ""
+    places: Mapping[int, str] = field(default_factory=dict)  # of rows that are found by line or page instead
+    merged: Set[tuple[int, int]] = frozenset()  # cells that are one with the cell above, whose text they repeat
+    struck: Mapping[tuple[int, int], str] = field(default_factory=dict)  # text that `rows` leaves out
+    hidden_rows: Set[int] = frozenset()
+    is_hidden: bool = False
+
+    def place(self, number: int) -> str:
+        return self.places.get(number) or f"{self.origin} row {number}"
 
     def body(self, start: int, width: int, skipped: list[str]) -> Iterator[tuple[str, list[str]]]:
         """The place and at least `width` cells of each row from `start` on. The row before it is the header."""
         header = self.rows[start - 1][1] if start and sum(map(bool, self.rows[start - 1][1])) >= min(width, 2) else []
-        skipped += [f"{self.origin} row {number}: above the header" for number, _ in self.rows[: start - bool(header)]]
+        skipped += [f"{self.place(number)}: above the header" for number, _ in self.rows[: start - bool(header)]]
         named = max((at + 1 for at, name in enumerate(header) if name), default=width)
         for number, cells in islice(self.rows, start, None):
-            place = f"{self.origin} row {number}"
+            place = self.place(number)
             if cells == header:
                 skipped.append(f"{place}: repeats the header")
             elif self.separator and any(cells[named:]):
