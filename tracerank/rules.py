@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -13,10 +13,18 @@ from tracerank.scored import ScoredPairs
 
 RuleKind: TypeAlias = Literal["threshold", "top-n", "share"]
 FScore: TypeAlias = Literal["f1", "f2"]
-Goal: TypeAlias = FScore | float  # or the recall that is wanted
 Validation: TypeAlias = Sequence[tuple[ScoredPairs, Labels]]
 
 BETA_SQUARED = {"f1": 1, "f2": 4}
+
+
+class LinkCount(NamedTuple):
+    """How many links the user expects, besides the known ones."""
+
+    links: int
+
+
+Goal: TypeAlias = FScore | LinkCount | float  # a number is the recall that is wanted
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,12 @@ def read_goal(text: str) -> Goal:
         return "f1" if name == "f1" else "f2"
     if name == "recall" and re.fullmatch(r"\d*\.?\d+", number) and 0 < float(number) <= 1:
         return float(number)
-    raise UserError(f"'{text}' is not a cut. Write f1, f2, or a recall above 0 and up to 1, such as recall:0.9.")
+    if name == "links" and re.fullmatch(r"\d{1,12}", number) and int(number):
+        return LinkCount(int(number))
+    raise UserError(
+        f"'{text}' is not a cut. Write f1, f2, a recall above 0 and up to 1, such as recall:0.9, "
+        "or a number of links, such as links:200."
+    )
 
 
 def _compared(kind: RuleKind, scored: ScoredPairs) -> Scores:

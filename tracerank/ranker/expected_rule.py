@@ -3,16 +3,18 @@
 import numpy as np
 
 from tracedata.pairs import Scores
-from tracerank.rules import BETA_SQUARED, Goal, Rule
+from tracerank.rules import BETA_SQUARED, Goal, LinkCount, Rule
 
 _NO_LINK = Rule("threshold", 1.0)  # probabilities stay below it
 
 
 def expected_rule(probabilities: Scores, goal: Goal) -> Rule:
-    """The threshold with the best expected F-score, or the highest that is expected to reach the recall."""
+    """The threshold with the best expected F-score, or the highest that is expected to reach the recall or count."""
     ranked = np.sort(probabilities)[::-1]
     if not len(ranked):
         return _NO_LINK
+    if isinstance(goal, LinkCount):
+        return Rule("threshold", float(ranked[: goal.links][-1]))
     ends = np.flatnonzero(np.diff(ranked, append=-1))  # equal pairs go together
     found = np.cumsum(ranked)[ends]
     if isinstance(goal, float):

@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tracedata.pairs import Labels, Pairs, Scores, among
+from tracedata.pairs import Flags, Indices, Labels, Pairs, Scores, among
 from tracerank.ranker import logistic
 from tracerank.ranker.evidence import VIEWS, Evidence
 from tracerank.ranker.feedback import READING_AN_END, Feedback, FirstGuess
 from tracerank.ranker.logistic import log_odds, probability
+from tracerank.ranker.outlook import Outlook
 from tracerank.ranker.weights import Weights
 from tracerank.scored import ScoredPairs
 
@@ -43,6 +44,15 @@ class Ranking:
     def scored(self, probabilities: Scores, pairs: Pairs) -> ScoredPairs:
         """A pair that is no candidate has probability 0."""
         return ScoredPairs(pairs, np.r_[probabilities, 0][self.candidates.find(pairs)])
+
+    def outlook(self, probabilities: Scores, is_open: Flags, labels: Labels) -> Outlook:
+        """How many links the open candidates still hold."""
+        return Outlook.of(float(probabilities[is_open].sum()), len(labels.links))
+
+    def queue(self, probabilities: Scores, is_open: Flags, labels: Labels) -> Indices:
+        """The open candidates, in the order in which to ask about them."""
+        places = np.flatnonzero(is_open)
+        return places[np.argsort(-probabilities[places], kind="stable")]
 
     def doubted(self, labels: Labels) -> list[list[int]]:
         """Known links that look less like one than the average unknown pair does, the least plausible first."""
