@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,17 +31,41 @@ def pairs_digest(pairs: Pairs) -> str:
     return hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
 
 
+class Passage(NamedTuple):
+    """A function as prose, or what a file holds outside its functions. Identifiers are split into words."""
+
+    name: str  # after those of its classes, with commas between
+    comments: str
+    identifiers: str  # each once, with commas between
+    strings: str
+
+    @property
+    def prose(self) -> str:
+        return "\n".join(filter(None, self))
+
+
+class Outline(NamedTuple):
+    """What a unit of source code is made of."""
+
+    file: str  # the words of its path, with / between folders
+    is_test: bool
+    is_whole_file: bool
+    surroundings: Passage  # all of its file that is in no function
+    functions: tuple[Passage, ...]
+
+
 @dataclass(frozen=True)
 class Texts:
     sources: tuple[str, ...]
     targets: tuple[str, ...]
+    outlines: tuple[Outline, ...] = ()  # one for each target, if the targets are source code
 
     def all_pairs(self) -> Pairs:
         return as_pairs(np.indices((len(self.sources), len(self.targets))).reshape(2, -1).T)
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.sources, self.targets)
+        return digest(self.sources, self.targets, *self.outlines)
 
 
 @dataclass(frozen=True, eq=False)
