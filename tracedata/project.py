@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from tracedata.formats.document import Item
 from tracedata.formats.tabular.tables import as_cell
 from tracedata.pairs import Flags, Labels, Pairs, Texts
 from tracedata.support.errors import say
@@ -22,6 +23,7 @@ class Requirements:
     texts: tuple[str, ...]
     titles: tuple[str, ...]
     sections: tuple[str, ...]
+    read_from: tuple[Item, ...] = field(default=(), compare=False, repr=False)  # none, unless files were read
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -29,7 +31,13 @@ class Requirements:
     def taken(self, rows: Iterable[int]) -> "Requirements":
         rows = list(rows)
         columns = (self.ids, self.texts, self.titles, self.sections)
-        return Requirements(*(tuple(column[row] for row in rows) for column in columns))
+        ids, texts, titles, sections = (tuple(column[row] for row in rows) for column in columns)
+        return Requirements(ids, texts, titles, sections, tuple(self.items[row] for row in rows))
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        """All else that is known of each: place, attributes, notes, test result and source code."""
+        return self.read_from or tuple(Item(id_, text, "") for id_, text in zip(self.ids, self.texts, strict=True))
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -47,7 +55,10 @@ class Requirements:
         joined = (
             "\n".join(" ".join(part.split()) for part in one) for one in zip(self.titles, self.texts, strict=True)
         )
-        return tuple(hashlib.sha256(one.encode()).hexdigest()[:16] for one in joined)
+        return tuple(
+            item.code.fingerprint if item.code else hashlib.sha256(one.encode()).hexdigest()[:16]
+            for item, one in zip(self.items, joined, strict=True)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +71,7 @@ class Project:
     left_out: tuple[str, ...] = ()  # each row that was not used, with the reason
     # The sources that are declared to have no child, and the targets that are declared to have no parent.
     closed: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+    mentions: tuple[tuple[int, int], ...] = ()  # pairs in which one text names the other's id; no method sees them
 
     @cached_property
     def texts(self) -> Texts:
@@ -80,7 +92,7 @@ class Project:
         pairs = np.column_stack([sources.argsort()[self.known.pairs[:, 0]], targets.argsort()[self.known.pairs[:, 1]]])
         known = Labels(pairs, self.known.is_link)[np.lexsort(pairs.T[::-1])]
         sides = self.sources.taken(sources), self.targets.taken(targets)
-        return replace(self, sources=sides[0], targets=sides[1], known=known, closed=((), ()))
+        return replace(self, sources=sides[0], targets=sides[1], known=known, closed=((), ()), mentions=())
 
 
 def report_left_out(rows: Iterable[str]) -> None:

@@ -5,16 +5,18 @@ from pathlib import Path
 from lxml import etree
 
 from tracedata.formats.document import Document, Item, Reference
+from tracedata.formats.markup import parse_xml
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
-from tracedata.support.text import natural_order, read_text
+from tracedata.support.text import natural_order, read_bytes, read_text
 
 # Some collections store Windows-1252 punctuation as the control characters with the same numbers.
 _PUNCTUATION = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 
 
-def read_xml(path: Path, root: etree._Element) -> Document:
+def read_xml(path: Path, reading: Reading) -> Document:
     """An answer set, or artifacts with `id` and `content` or with `art_id`, `art_title` and `art_content`."""
-    document = Document(path)
+    document, root = Document(path), parse_xml(read_bytes(path), path)
     for link in root.iter("{*}link") if etree.QName(root).localname == "answer_set" else ():
         source, target = (_bare(_field(link, f"{end}_artifact_id")) for end in ("source", "target"))
         document.references.append(Reference(source, target, f"{path} line {link.sourceline}"))
@@ -31,7 +33,7 @@ def read_xml(path: Path, root: etree._Element) -> Document:
     return document
 
 
-def read_folder(folder: Path) -> Document:
+def read_folder(folder: Path, reading: Reading) -> Document:
     """One text file a requirement, named after its id."""
     paths = sorted(folder.glob("[!.]*"), key=lambda path: natural_order(_bare(path.name)))
     if inner := [path for path in paths if path.is_dir()]:
@@ -39,10 +41,10 @@ def read_folder(folder: Path) -> Document:
     return Document(folder, [_item(path.name, read_text(path).strip(), str(path)) for path in paths])
 
 
-def read_answer_blocks(path: Path, content: str) -> Document:
+def read_answer_blocks(path: Path, reading: Reading) -> Document:
     """Blocks that each follow a `%`: a source, then its targets."""
     document = Document(path)
-    for number, block in enumerate(content.split("%")[1:], start=1):
+    for number, block in enumerate(read_text(path).split("%")[1:], start=1):
         ids = [_bare(id_) for id_ in block.split()]
         document.references += [Reference(ids[0], target, f"{path} block {number}") for target in ids[1:]]
     return document

@@ -1,24 +1,46 @@
 """What a reader found in one file, before any level is chosen."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
-
-from pydantic import Field
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from tracedata.formats import vocabulary
-from tracedata.formats.tabular.tables import Table
-from tracedata.support.settings import Settings
+from tracedata.formats.settings import Fields as Fields
+
+if TYPE_CHECKING:
+    from tracedata.formats.tabular.tables import Table
+
+HEADING = "is a heading"  # as the reason why an item is skipped
 
 
-class Fields(Settings):
-    """The user's choice of columns or attributes. Of several names, a file's first match counts."""
+class Unread(NamedTuple):
+    """Something that could be a requirement or a link, and was not read as one."""
 
-    id: list[str] = Field(default_factory=list)
-    text: list[str] = Field(default_factory=list)
-    title: list[str] = Field(default_factory=list)
-    links: list[str] = Field(default_factory=list)  # columns or relation types; all of them count
+    place: str
+    reason: str  # with the remedy, if there is one
+    content: str  # enough to tell it from all others, and without its row or line number
+
+    @property
+    def key(self) -> str:
+        """What settles it. It stays the same when rows are inserted or the file is renamed."""
+        return hashlib.sha256(" ".join((self.content or self.reason).split()).encode()).hexdigest()[:12]
+
+    def __str__(self) -> str:
+        content = " ".join(self.content.split())
+        return f"{self.place}: {self.reason}" + (f": {content[:120]}{'…' * (len(content) > 120)}" if content else "")
+
+
+class Code(NamedTuple):
+    """A function or a file of source code."""
+
+    file: str  # from the level's folder, with /
+    line: int  # of the first line of `source`, from 1
+    source: str
+    language: str
+    is_test: bool
+    fingerprint: str  # stands in for the hash of the text; formatting does not change it
 
 
 @dataclass(slots=True, eq=False)
@@ -33,6 +55,12 @@ class Item:
     keys: tuple[str, ...] = ()  # other names that links use for it
     skipped: str = ""  # why it is no requirement
     id_is_local: bool = False  # another part may use the same id for something else
+    id_is_generated: bool = False  # made up by the reader, or an automatic number: it may pass to another text
+    attributes: dict[str, str] = field(default_factory=dict)  # such as status or safety level, by the file's names
+    notes: str = ""  # rationale and remarks, which are no part of the text
+    derived: bool = False  # declared to need no parent
+    result: str = ""  # of a test, as the file words it
+    code: Code | None = None  # for source code, where `text` is only the prose that a method reads
 
     @property
     def ends(self) -> tuple["End", ...]:
@@ -50,6 +78,7 @@ class Reference(NamedTuple):
     kind: str = ""  # the column or relation type
     is_directed: bool = True  # whether the format says which end is the upper one
     is_link: bool = True
+    headings: tuple[str, str] = ("", "")  # of the columns that `upper` and `lower` stand in, in a table of links
 
 
 @dataclass
@@ -57,11 +86,16 @@ class Document:
     path: Path
     items: list[Item] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # what is no item at all, each with its place and reason
+    skipped: list[str] = field(default_factory=list)  # what is surely no requirement or link, with place and reason
+    unread: list[Unread] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)  # such as a code page; said by `inspect` and `init`
+    revision: str = ""  # as the file itself states it
     fields: dict[str, list[str]] = field(default_factory=dict)  # what was read as id, text, title, type and links
     offered: set[str] = field(default_factory=set)  # every name that `Fields` could have chosen
     parents: dict[str, str] = field(default_factory=dict)  # of each part, where the format declares them
-    other_tables: list[Table] = field(default_factory=list)  # without requirements; they may hold links
+    other_tables: list["Table"] = field(default_factory=list)  # without requirements; they may hold links
+    # Steps that need the items of all files, by id and other names. They run once every file has been read.
+    pending: list[Callable[[Mapping[str, Item]], None]] = field(default_factory=list)
 
     def note_field(self, role: str, name: str) -> None:
         if name not in (names := self.fields.setdefault(role, [])):
@@ -97,6 +131,6 @@ def sort_out(items: Sequence[Item], titles_stand_in: bool = False) -> None:
             continue
         role = roles[item.type]
         if role in ("heading", "note"):
-            item.skipped = "is a heading" if role == "heading" else f"is of type '{item.type}'"
+            item.skipped = HEADING if role == "heading" else f"is of type '{item.type}'"
         elif not item.text and (role == "requirement" or (item.type in with_text and (item.type or titles_stand_in))):
             item.text, item.title = item.title, ""

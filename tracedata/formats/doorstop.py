@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from tracedata.formats.document import Document, Fields, Item, Reference
+from tracedata.formats.document import Document, Item, Reference
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import natural_order, read_text
 
@@ -25,7 +26,9 @@ def doorstop_folders(root: Path) -> list[Path]:
     ]
 
 
-def read_doorstop(root: Path, folders: list[Path], fields: Fields) -> Document:
+def read_doorstop(root: Path, reading: Reading) -> Document | None:
+    if not (folders := doorstop_folders(root)):
+        return None
     document = Document(root, fields={"id": ["file name"], "text": [], "title": ["header"], "links": ["links"]})
     for folder in folders:
         settings = _load(read_text(folder / SETTINGS_FILE, MAX_ITEM_BYTES), folder / SETTINGS_FILE).get("settings")
@@ -36,7 +39,7 @@ def read_doorstop(root: Path, folders: list[Path], fields: Fields) -> Document:
         section = ""
         for path, values in sorted(entries, key=lambda entry: natural_order(_text(entry[1], "level"))):
             document.offered.update(values)
-            name = next((name for name in fields.text if name in values), "text")
+            name = next((name for name in reading.fields.text if name in values), "text")
             document.note_field("text", name)
             item = Item(path.stem, _text(values, name), str(path), _text(values, "header"), "", prefix, section)
             item.keys = (_without_zeros(path.stem),)

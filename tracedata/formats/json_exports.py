@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document, End, Fields, Item, sort_out
+from tracedata.formats.document import Document, End, Item, sort_out
+from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import natural_order, read_text
 
 MAX_DEPTH = 100  # of sections
 
 
-def read_json_export(path: Path, fields: Fields) -> Document:
+def read_json_export(path: Path, reading: Reading) -> Document:
+    fields = reading.fields
     try:
         # Numbers stay as typed, for they may be ids.
         content = json.loads(read_text(path), parse_float=str, parse_int=str)

@@ -1,12 +1,49 @@
-"""Which reader takes a file. Each is imported only when it is needed."""
+"""Which reader takes a file. A new format is one module and one line here; it is imported only when it is needed."""
 
+import re
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
-from tracedata.formats.document import Document, Fields
-from tracedata.formats.tabular.items import read_items
-from tracedata.formats.tabular.tables import Table, csv_table
+from tracedata.formats.document import Document
+from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
-from tracedata.support.text import check_file, read_bytes, read_text
+from tracedata.support.text import check_file, read_text
+
+if TYPE_CHECKING:
+    from tracedata.formats.tabular.tables import Table
+
+# By ending. Each is `(path, reading) -> Document`.
+READERS = {
+    ".reqif": "reqif.reader:read_reqif",
+    ".reqifz": "reqif.reader:read_reqif",
+    ".json": "json_exports:read_json_export",
+}
+# The same, for .xml files by their root element. Any other is taken for CoEST's.
+XML_READERS = {
+    "REQ-IF": "reqif.reader:read_reqif",
+}
+# By ending, for files of tables. Each is `(document, reading) -> list[Table]`, and notes on the document what it
+# leaves out. Where a format has both kinds of reader, this one reads it as a file of links. Any other ending is CSV.
+TABLE_READERS = {
+    ".csv": "registry:_csv",
+    ".xlsx": "registry:_sheets",
+    ".xlsm": "registry:_sheets",
+    # Prose
+    ".docx": "registry:_word",
+    ".docm": "registry:_word",
+}
+# Each is `(folder, reading) -> Document | None`, and the first that gives a document has the folder.
+FOLDER_READERS = ["doorstop:read_doorstop", "coest:read_folder"]
+for _room in ("tabular", "prose", "code"):
+    with suppress(ImportError):
+        _entries = vars(import_module(f"tracedata.formats.{_room}"))
+        READERS |= _entries.get("READERS", {})
+        XML_READERS |= _entries.get("XML_READERS", {})
+        TABLE_READERS |= _entries.get("TABLE_READERS", {})
+        FOLDER_READERS[1:1] = _entries.get("FOLDER_READERS", [])
 
 WORKBOOKS = (".xlsx", ".xlsm")
 _SAVE_AS = {
@@ -16,62 +53,77 @@ _SAVE_AS = {
     ".zip": ".reqifz, or unpack it",
     **dict.fromkeys((".yml", ".yaml"), "a table, or give the Doorstop folder that holds it"),
 }
+_FIRST_ELEMENT = re.compile(rb"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)", re.DOTALL)
 
 
-def read_document(path: Path, fields: Fields, only_links: bool = False) -> Document:
+def read_document(path: Path, reading: Reading, only_links: bool = False) -> Document:
     """With `only_links`, no table is searched for requirements."""
-    suffix = path.suffix.casefold()
+    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading
     if path.is_dir():
-        from tracedata.formats import coest, doorstop
-
-        folders = doorstop.doorstop_folders(path)
-        return doorstop.read_doorstop(path, folders, fields) if folders else coest.read_folder(path)
-    if suffix in (".reqif", ".reqifz") or (suffix == ".xml" and _mentions_reqif(path)):
-        from tracedata.formats.reqif.reader import read_reqif
-
-        return read_reqif(path, fields)
-    if suffix == ".xml":
-        from tracedata.formats import coest, markup
-
-        return coest.read_xml(path, markup.parse_xml(read_bytes(path), path))
-    if suffix == ".json":
-        from tracedata.formats.json_exports import read_json_export
-
-        return read_json_export(path, fields)
-    if suffix == ".txt" and (content := read_text(path)).lstrip().startswith("%"):
-        from tracedata.formats import coest
-
-        return coest.read_answer_blocks(path, content)
-    document = Document(path)
-    return from_tables(document, read_tables(path, document.skipped), fields, only_links)
+        found: Document = next(filter(None, (_load(entry)(path, reading) for entry in FOLDER_READERS)))
+    elif entry := _reader_of(path, only_links):
+        found = _load(entry)(path, reading)
+    else:
+        document = Document(path)
+        found = from_tables(document, tables_of(document, reading), reading, only_links)
+    return found
 
 
-def from_tables(document: Document, tables: list[Table], fields: Fields, only_links: bool) -> Document:
+def from_tables(document: Document, tables: list["Table"], reading: Reading, only_links: bool) -> Document:
+    from tracedata.formats.tabular.items import read_items
+
     if only_links:
         document.other_tables = [table for table in tables if table.rows] or tables[:1]
     else:
-        read_items(document, tables, fields)
+        read_items(document, tables, reading.fields)
     return document
 
 
-def read_tables(path: Path, skipped: list[str]) -> list[Table]:
+def tables_of(document: Document, reading: Reading) -> list["Table"]:
+    suffix = document.path.suffix.casefold()
+    if suffix in _SAVE_AS and suffix not in TABLE_READERS:
+        raise UserError(f"{document.path}: tracefit does not read {suffix} files. Save it as {_SAVE_AS[suffix]}.")
+    tables: list[Table] = _load(TABLE_READERS.get(suffix, TABLE_READERS[".csv"]))(document, reading)
+    return tables
+
+
+def read_tables(path: Path, skipped: list[str]) -> list["Table"]:
+    """Of a file that tracefit wrote, such as a queue or scored pairs."""
+    document = Document(path)
+    tables = tables_of(document, Reading())
+    skipped += [*document.skipped, *map(str, document.unread)]
+    return tables
+
+
+def _reader_of(path: Path, only_links: bool) -> str | None:
     suffix = path.suffix.casefold()
-    if suffix in _SAVE_AS:
-        raise UserError(f"{path}: tracefit does not read {suffix} files. Save it as {_SAVE_AS[suffix]}.")
-    if suffix in WORKBOOKS:
-        from tracedata.formats.tabular.excel import read_sheets
-
-        return read_sheets(path)
-    if suffix in (".docx", ".docm"):
-        from tracedata.formats.prose.word import read_word_tables
-
-        tables, notes = read_word_tables(path)
-        skipped += notes
-        return tables
-    return [csv_table(path)]
+    if suffix == ".xml":
+        return XML_READERS.get(_root_name(path), "coest:read_xml")
+    if suffix == ".txt" and read_text(path).lstrip().startswith("%"):
+        return "coest:read_answer_blocks"
+    return None if only_links and suffix in TABLE_READERS else READERS.get(suffix)
 
 
-def _mentions_reqif(path: Path) -> bool:
+def _root_name(path: Path) -> str:
     check_file(path)
     with path.open("rb") as file:
-        return b"REQ-IF" in file.read(8192).replace(b"\0", b"")
+        start = file.read(2**16).replace(b"\0", b"")  # which leaves the ASCII of UTF-16
+    return next((found[1].decode() for found in _FIRST_ELEMENT.finditer(start) if found[1]), "")
+
+
+def _load(entry: str) -> Any:
+    return resolve_name(f"tracedata.formats.{entry}")
+
+
+def _csv(document: Document, reading: Reading) -> Any:
+    return [_load("tabular.tables:csv_table")(document.path)]
+
+
+def _sheets(document: Document, reading: Reading) -> Any:
+    return _load("tabular.excel:read_sheets")(document.path)
+
+
+def _word(document: Document, reading: Reading) -> Any:
+    tables, notes = _load("prose.word:read_word_tables")(document.path)
+    document.skipped += notes
+    return tables

@@ -19,7 +19,7 @@ class Collection:
     def requirements(self) -> Requirements:
         texts = tuple(item.text.replace("\xa0", " ") for item in self.items)
         titles, sections = tuple(map(_own_title, self.items)), tuple(item.section for item in self.items)
-        return Requirements(tuple(self.ids), texts, titles, sections)
+        return Requirements(tuple(self.ids), texts, titles, sections, tuple(self.items))
 
 
 def collect(items: Sequence[Item]) -> Collection:

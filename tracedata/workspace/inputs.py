@@ -4,26 +4,31 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document, Fields
+from tracedata.formats.document import Document
 from tracedata.formats.registry import from_tables, read_document
+from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular.links import read_links
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
 
 
 def read_inputs(
-    paths: Sequence[Path], link_paths: Sequence[Path], fields: Fields, in_memory: Mapping[Path, Table] | None = None
+    paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading, in_memory: Mapping[Path, Table] | None = None
 ) -> dict[Path, Document]:
     """A path that is `in_memory` only names its table."""
 
     def read(path: Path, only_links: bool) -> Document:
         if in_memory and path in in_memory:
-            return from_tables(Document(path), [in_memory[path]], fields, only_links)
-        return read_document(path, fields, only_links)
+            return from_tables(Document(path), [in_memory[path]], reading, only_links)
+        return read_document(path, reading, only_links)
 
     documents = {path: read(path, only_links=False) for path in dict.fromkeys(paths)}
-    ids = {name for document in documents.values() for item in document.items for name in (item.id, *item.keys)} - {""}
+    items = (item for document in documents.values() for item in document.items)
+    known = {name: item for item in items for name in (item.id, *item.keys) if name}
+    ids, fields = set(known), reading.fields
     for document in documents.values():
+        while document.pending:
+            document.pending.pop(0)(known)
         _add_link_tables(document, ids, fields)
     for path in link_paths:
         if path not in documents:

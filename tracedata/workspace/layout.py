@@ -7,7 +7,7 @@ from typing import Literal, Self
 import tomli_w
 from pydantic import Field, model_validator
 
-from tracedata.formats.document import Fields
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings, read_toml
 
@@ -22,11 +22,13 @@ class LevelLayout(Settings):
     parent: str | None = None  # else the level before it
 
 
-class Layout(Settings):
+class Layout(Reading):
     format: Literal[1] = 1
     complete: bool = False
     links: list[str] = Field(default_factory=list)
-    fields: Fields = Fields()
+    suspect_attributes: list[str] = Field(default_factory=list)  # a change in one of them makes a link suspect
+    code_needs_requirement: bool = False  # whether code or a test with no requirement is a finding
+    settled: dict[str, str] = Field(default_factory=dict)  # by its key, why something unread does not matter
     levels: list[LevelLayout] = Field(min_length=2)
 
     @model_validator(mode="after")

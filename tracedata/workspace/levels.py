@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tracedata.formats.document import Document, End, Item, Reference, name_of
+from tracedata.formats.document import Document, End, Item, Reference, Unread, name_of
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Requirements
 from tracedata.support.errors import UserError
@@ -34,6 +34,7 @@ class LevelPair:
     upper: Level
     lower: Level
     imported: dict[tuple[int, int], Reference] = field(default_factory=dict)
+    mentions: list[tuple[int, int]] = field(default_factory=list)  # pairs in which one text names the other's id
 
     @property
     def name(self) -> str:
@@ -66,6 +67,12 @@ class Workspace:
     dangling: list[Dangling] = field(default_factory=list)
     folder: Path | None = None  # where its decisions are kept
     complete: bool = False
+    unread: list[Unread] = field(default_factory=list)  # each is a finding
+    settled: list[tuple[Unread, str]] = field(default_factory=list)  # by tracefit.toml, each with the reason given
+
+    def above(self, level: Level) -> list[LevelPair]:
+        """One for each parent level. A link in any of them gives a requirement a parent."""
+        return [level_pair for level_pair in self.level_pairs if level_pair.lower is level]
 
     @property
     def files(self) -> list[Path]:
@@ -83,7 +90,7 @@ class Workspace:
 
 def read_workspace(name: str, layout: Layout, in_memory: Mapping[Path, Table] | None = None) -> Workspace:
     paths = [Path(path) for level in layout.levels for path in level.files]
-    return assemble(name, layout, read_inputs(paths, [*map(Path, layout.links)], layout.fields, in_memory))
+    return assemble(name, layout, read_inputs(paths, [*map(Path, layout.links)], layout, in_memory))
 
 
 def assemble(name: str, layout: Layout, documents: Mapping[Path, Document]) -> Workspace:
@@ -110,6 +117,11 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document]) -> W
             one = one._replace(upper=names.get(one.upper, one.upper), lower=names.get(one.lower, one.lower))
             if not _place(one, level_pairs):
                 _leave_out(one, workspace, items, is_listed=path not in of_levels)
+    for unread in (one for document in documents.values() for one in document.unread):
+        if unread.key in layout.settled:
+            workspace.settled.append((unread, layout.settled[unread.key]))
+        else:
+            workspace.unread.append(unread)
     return workspace
 
 

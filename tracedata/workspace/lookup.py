@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tracedata.benchmarks.registry import benchmarks
 from tracedata.decisions.matrix import project_of, read_matrices
-from tracedata.formats.document import Document, Fields
+from tracedata.formats.document import Document
+from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Project
 from tracedata.support.errors import UserError
@@ -41,12 +42,12 @@ def open_project(
     inputs: Sequence[str],
     links: Sequence[Path] = (),
     selectors: Sequence[str] = (),
-    fields: Fields | None = None,
+    reading: Reading | Fields | None = None,
     in_memory: Mapping[Path, Table] | None = None,
 ) -> tuple[Workspace, str | None]:
     """The workspace, and the level that `PROJECT#LEVEL` picks."""
     name, level = split_level(inputs[0]) if len(inputs) == 1 else (None, None)
-    return open_workspace([name] if name else inputs, links, selectors, fields, in_memory), level
+    return open_workspace([name] if name else inputs, links, selectors, reading, in_memory), level
 
 
 def split_level(name: str) -> tuple[str, str | None]:
@@ -58,32 +59,34 @@ def open_workspace(
     inputs: Sequence[str],
     links: Sequence[Path] = (),
     selectors: Sequence[str] = (),
-    fields: Fields | None = None,
+    reading: Reading | Fields | None = None,
     in_memory: Mapping[Path, Table] | None = None,
 ) -> Workspace:
     """No input means tracefit.toml. One is a project, or a file with all levels. Several are a file for each level."""
-    fields = fields or Fields()
+    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading or Reading()
     if len(inputs) > 1:
-        return read_workspace("the project", _layout(inputs, links, selectors, fields), in_memory)
+        return read_workspace("the project", _layout(inputs, links, selectors, reading), in_memory)
     name = inputs[0] if inputs else LAYOUT_FILE
     path = layout_or_itself(Path(name))
     if path.suffix == ".toml":
-        if links or selectors or fields != Fields():
+        if links or selectors or reading != Reading():
             raise UserError(f"{path} already says how to read the files. Make the change there.")
         if not path.is_file():
             raise UserError(f"There is no {path}. Name the files, or save them with `tracefit init SOURCES TARGETS`.")
         return replace(read_workspace(str(path), read_layout(path)), folder=path.parent)
     if path.is_file() or (not files_in(path) and any(path.rglob(".doorstop.yml"))):
-        return _open_single_file(read_inputs([path], links, fields, in_memory), path, links, selectors, fields)
+        return _open_single_file(read_inputs([path], links, reading, in_memory), path, links, selectors, reading)
     if folder := _find_folder(name):
         sources, targets, known = (_only(folder, stem) for stem in _STEMS)
         files = [str(sources or folder / "sources.csv"), str(targets or folder / "targets.csv")]
-        workspace = read_workspace(name, _layout(files, [*filter(None, [known]), *links], selectors, fields), in_memory)
+        workspace = read_workspace(
+            name, _layout(files, [*filter(None, [known]), *links], selectors, reading), in_memory
+        )
         if folder == path:
             # Spelt as a path, so that a user's folder never passes for the benchmark of the same name.
             return replace(workspace, name=f"{folder}/", folder=folder)
         return replace(workspace, complete=name in (*benchmarks(), EXAMPLE))
-    if links or selectors or fields != Fields():
+    if links or selectors or reading != Reading():
         raise UserError(f"{name} is a benchmark, which takes no --links, --select or fields.")
     return benchmarks()[name].load()
 
@@ -101,7 +104,7 @@ def files_in(folder: Path) -> list[Path]:
     return [path for stem in _STEMS for path in _named(folder, stem)]
 
 
-def _layout(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str], fields: Fields) -> Layout:
+def _layout(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str], reading: Reading) -> Layout:
     if len(selectors) not in (0, len(files)):
         raise UserError(
             f"Give one --select for each of the {len(files)} levels, from the top; '{ALL}' takes a whole file."
@@ -114,17 +117,17 @@ def _layout(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str
     if len(set(names)) < len(names) or "" in names:
         names = [f"level {number}" for number in range(1, len(names) + 1)]
     levels = [LevelLayout(name=one[0], files=[one[1]], select=one[2]) for one in zip(names, files, chosen, strict=True)]
-    return Layout(levels=levels, links=[*map(str, links)], fields=fields)
+    return Layout(levels=levels, links=[*map(str, links)], **reading.model_dump(exclude_defaults=True))
 
 
 def _open_single_file(
-    documents: Mapping[Path, Document], path: Path, links: Sequence[Path], selectors: Sequence[str], fields: Fields
+    documents: Mapping[Path, Document], path: Path, links: Sequence[Path], selectors: Sequence[str], reading: Reading
 ) -> Workspace:
     check_has_items(documents[path])
     if len(selectors) == 1:
         raise UserError("Give one --select for each level, from the top: at least two.")
     found = [(selector, None) for selector in selectors] or find_levels(documents[path])
-    layout = _layout([str(path)] * len(found), links, [selector for selector, _ in found], fields)
+    layout = _layout([str(path)] * len(found), links, [selector for selector, _ in found], reading)
     names = {selector: level.name for (selector, _), level in zip(found, layout.levels, strict=True)}
     for at, (_, parent) in enumerate(found):
         if parent and parent != found[at - 1][0]:

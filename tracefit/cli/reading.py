@@ -2,41 +2,40 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from tracedata.support.errors import exit_on_user_error, say
 from tracefit.cli import options
-from tracefit.cli.options import AsJson, fields_of
+from tracefit.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from tracedata.formats.settings import Reading
 
 
+@options.with_reading
 def inspect(
+    reading: "Reading",
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Exports, or a project; else tracefit.toml.")
     ] = None,
     as_json: AsJson = False,
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
-    title_field: options.TitleField = None,
-    link_field: options.LinkField = None,
 ) -> None:
     """Show the fields, levels, links and skipped rows of some files."""
     from tracefit.matrix.inspection import as_text, files_of, inspect_files
 
     with exit_on_user_error():
-        found = inspect_files(*files_of(files or [], fields_of(id_field, text_field, title_field, link_field)))
+        found = inspect_files(*files_of(files or [], reading))
     print(json.dumps(found) if as_json else as_text(found))
 
 
+@options.with_reading
 def init(
+    reading: "Reading",
     inputs: options.Inputs = None,
     links: options.Links = None,
     select: options.Select = None,
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
-    title_field: options.TitleField = None,
-    link_field: options.LinkField = None,
     reviewer: options.Reviewer = None,
     force: Annotated[bool, Option("--force", help="Replace tracefit.toml. The decisions stay.")] = False,
 ) -> None:
@@ -47,8 +46,7 @@ def init(
     from tracefit.matrix.initialising import open_log, save_layout
 
     with exit_on_user_error():
-        fields = fields_of(id_field, text_field, title_field, link_field)
-        workspace = open_workspace(inputs or [], links or (), select or (), fields)
+        workspace = open_workspace(inputs or [], links or (), select or (), reading)
         if inputs:
             save_layout(workspace, Path(), force)
             workspace.folder = Path()

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tracedata.formats.document import Document, End, Fields, Item, name_of
+from tracedata.formats.document import Document, End, Item, name_of
+from tracedata.formats.settings import Reading
 from tracedata.workspace.collection import collect
 from tracedata.workspace.inputs import check_has_items, read_inputs
 from tracedata.workspace.layout import LAYOUT_FILE, read_layout
@@ -15,20 +16,20 @@ from tracedata.workspace.selection import GROUPINGS, main_grouping
 _COUNTS = ("requirements", "links", "unresolved_links", "skipped")
 
 
-def files_of(given: Sequence[Path], fields: Fields) -> tuple[Sequence[Path], Sequence[Path], Fields]:
+def files_of(given: Sequence[Path], reading: Reading) -> tuple[Sequence[Path], Sequence[Path], Reading]:
     """The files of requirements, those of links, and the fields. A project stands for its own."""
     if len(given) > 1:
-        return given, (), fields
+        return given, (), reading
     path = layout_or_itself(given[0]) if given else Path(LAYOUT_FILE)
     if path.suffix != ".toml":
-        return files_in(path) or given, (), fields
+        return files_in(path) or given, (), reading
     layout = read_layout(path)
     files = [Path(file) for level in layout.levels for file in level.files]
-    return files, [*map(Path, layout.links)], layout.fields if fields == Fields() else fields
+    return files, [*map(Path, layout.links)], layout if reading == Reading() else reading
 
 
-def inspect_files(paths: Sequence[Path], link_paths: Sequence[Path], fields: Fields) -> dict[str, Any]:
-    documents = list(read_inputs(paths, link_paths, fields).values())
+def inspect_files(paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading) -> dict[str, Any]:
+    documents = list(read_inputs(paths, link_paths, reading).values())
     for document in documents:
         if not document.references:
             check_has_items(document)

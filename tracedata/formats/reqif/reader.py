@@ -5,15 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document, Fields, Item, sort_out
+from tracedata.formats.document import Document, Item, sort_out
 from tracedata.formats.markup import without_html
 from tracedata.formats.reqif.parts import Parts, SpecObject, read_parts
+from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
 
 _OWN = ("LONG-NAME", "DESC")  # what every object has besides its attributes
 
 
-def read_reqif(path: Path, fields: Fields) -> Document:
+def read_reqif(path: Path, reading: Reading) -> Document:
+    fields = reading.fields
     parts = read_parts(path)
     document = Document(path, skipped=parts.skipped)
     by_type: dict[str, list[SpecObject]] = {}
