@@ -60,6 +60,16 @@ _NOTE = re.compile(
 )
 _FILLER = re.compile(r"and|or|type|object|item|text|only|spec|ie|\w*\d\w*")
 _CONTAINER = re.compile(r"\b(specification|module|document|collection)s?\b")
+_TESTS = re.compile(r"\b(tests?|testcases?|testf[aä]lle?|tcs?)\b")
+_RESULT_SIGNS = set("✓✔✅✗✘❌")
+_OUTCOMES: dict[Literal["passed", "failed", "skipped", "never run"], str] = {
+    "failed": r"(test )?(fail(ed|ure|ing|s)?|error|broken|nok|not ok|ko|ng|f|n ?i ?o|fehlgeschlagen)( .*)?|not passed"
+    r"|nicht bestanden|[✗✘❌]",
+    "passed": r"(test )?(pass(ed|ing)?|ok|success(ful)?|succeeded|p|i ?o|bestanden|erfolgreich)( \d[\d ]*)?|[✓✔✅]",
+    "skipped": r"skip(ped)?|blocked|ignored|aborted|cancell?ed|n a|not applicable|inconclusive|blockiert|übersprungen",
+    "never run": r"untested|unexecuted|not (yet )?(run|executed|tested|started|completed)|no run|never run|to ?do"
+    r"|pending|retest|executing|in progress|wip|incomplete|nicht (getestet|ausgeführt)",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -128,3 +138,14 @@ def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:
         return "heading" if words.endswith("heading") else None if _CONTAINER.search(words) else "requirement"
     words = "".join(f"{word} " for word in words.split() if not _FILLER.fullmatch(word))
     return "heading" if _HEADING.fullmatch(words) else "note" if _NOTE.fullmatch(words) else None
+
+
+def names_tests(name: str) -> bool:
+    """Whether a type, a level or a heading is that of tests. "Test requirements" are not."""
+    words = plain(name)
+    return bool(_TESTS.search(words)) and not re.search(rf"\b{_REQUIREMENT}$", words)
+
+
+def outcome_of(result: str) -> Literal["passed", "failed", "skipped", "never run"] | None:
+    words = result.strip() if result.strip() in _RESULT_SIGNS else plain(result)
+    return next((outcome for outcome, pattern in _OUTCOMES.items() if re.fullmatch(pattern, words)), None)
