@@ -75,7 +75,9 @@ class Project:
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(self.sources.wordings, self.targets.wordings)
+        outlines = tuple(item.code.outline for item in self.targets.read_from if item.code and item.code.outline)
+        is_code = len(outlines) == len(self.targets)
+        return Texts(self.sources.wordings, self.targets.wordings, outlines if is_code else ())
 
     def matrix(self) -> Labels:
         """Every pair, source by source, with unlisted pairs as non-links."""

@@ -14,16 +14,26 @@ from tracedata.workspace.layout import LAYOUT_FILE
 from tracedata.workspace.levels import Workspace
 
 _MOST_ROWS, _MOST_LETTERS = 1_048_575, 32_000  # Excel's limits
+_CUT = " [cut at Excel's limit]"
 _RESULTS = (".csv", ".xlsx", ".html", ".json", ".reqif", ".reqifz")
 _OTHER_FORMATS = (".html", ".json", ".jsonl", ".reqif", ".reqifz", ".xml", ".xls", ".xlsm", ".ods", ".docx", ".pdf")
 _MAKER = "tracefit"
+_DIFFERENCE_FONTS: dict[str, dict[str, Any]] = {
+    "same": {},
+    "removed": {"font_strikeout": True, "font_color": "#B3261E"},
+    "added": {"underline": True, "font_color": "#1C7A45"},
+}
+
+
+class Monospace(str):
+    """A cell of source code."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
     columns: Mapping[str, int]  # with their widths; 0 hides one
-    rows: Iterable[Sequence[Any]]
+    rows: Iterable[Sequence[Any]]  # a cell that is a list of ("same", "removed" or "added", text) is a difference
     choices: Mapping[str, list[str]] = field(default_factory=dict)  # what a column may be filled with
 
 
@@ -72,6 +82,8 @@ def write_workbook(path: Path, sheets: Iterable[Sheet], purpose: str = "") -> No
         heading = workbook.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
         text = workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         long_text = workbook.add_format({"text_wrap": True, "valign": "top"})  # old Excels show long "@" cells as ####
+        code = workbook.add_format({"text_wrap": True, "valign": "top", "font_name": "Consolas", "font_size": 9})
+        marks = {kind: workbook.add_format(font) for kind, font in _DIFFERENCE_FONTS.items()}
         for sheet in sheets:
             page, number = workbook.add_worksheet(sheet.name), 0
             for at, (name, width) in enumerate(sheet.columns.items()):
@@ -83,6 +95,10 @@ def write_workbook(path: Path, sheets: Iterable[Sheet], purpose: str = "") -> No
                 for at, cell in enumerate(row):
                     if isinstance(cell, int | float):
                         page.write_number(number, at, cell, long_text)
+                    elif isinstance(cell, list):
+                        _write_difference(page, number, at, cell, marks, long_text)
+                    elif isinstance(cell, Monospace):
+                        _write_text(page, number, at, cell, code)
                     elif cell:
                         _write_text(page, number, at, cell, text if len(cell) < 256 else long_text)
             page.freeze_panes(1, 0)
@@ -104,7 +120,21 @@ def was_written_for(purpose: str, path: Path) -> bool:
     return f">{purpose}<".encode() in about and f"lastModifiedBy>{_MAKER}<".encode() in about
 
 
+def _write_difference(
+    page: Any, row: int, column: int, pieces: list[tuple[str, str]], marks: dict[str, Any], style: Any
+) -> None:
+    runs, room = [], _MOST_LETTERS
+    for kind, text in pieces:
+        if text and room > 0:
+            runs += [marks[kind], text[:room]]
+            room -= len(text)
+    # The library wants at least two runs.
+    ending = _CUT if room < 0 else " " * (len(runs) == 2)
+    if runs:
+        page.write_rich_string(row, column, *runs, *filter(None, [ending]), style)
+
+
 def _write_text(page: Any, row: int, column: int, text: str, style: Any) -> None:
-    text = text if len(text) <= _MOST_LETTERS else text[:_MOST_LETTERS] + " [cut at Excel's limit]"
+    text = text if len(text) <= _MOST_LETTERS else text[:_MOST_LETTERS] + _CUT
     # The library would take a text of this shape for its own markup.
     page.write_string(row, column, text + " " * (text.startswith("<r>") and text.endswith("</r>")), style)

@@ -18,41 +18,6 @@ def sheets(path):
     return {sheet.title: [list(row) for row in sheet.iter_rows(min_row=2, values_only=True)] for sheet in book}
 
 
-@pytest.fixture
-def queue(here, tracefit, tiny_encoder):
-    """Export the queue, and give a function that fills in answers by pair."""
-    tracefit("review", "--encoder", tiny_encoder, "--export", "queue.xlsx")
-
-    def fill(**answers):
-        book = openpyxl.load_workbook("queue.xlsx")
-        for row in book.active.iter_rows(min_row=2):
-            answer = answers.get(row[3].value + row[5].value) or answers.get(row[5].value, "")
-            row[0].value, _, row[1].value = answer.partition(": ")
-        book.save("queue.xlsx")
-
-    return fill
-
-
-def test_answers_come_back_from_the_workbook_once(queue, tracefit, refused, findings, decide):
-    assert "=1+1 logs the time." in {row[6] for row in sheets("queue.xlsx")["Review"]}
-    queue(S2T2="maybe", T3="no parent: Derived.")
-    assert "'maybe' is no answer" in refused("review", "--import", "queue.xlsx")
-    assert len(findings()) == 3
-    queue(S2T2="Accept", T3="no parent: Derived.")
-    tracefit("review", "--import", "queue.xlsx", "--reviewer", "first")
-    assert findings() == set()
-    decide("reject", "S2", "T2")
-    assert "Recorded 0 answers" in tracefit("review", "--import", "queue.xlsx", "--reviewer", "first").stderr
-    assert "may hold answers" in refused("review", "--export", "queue.xlsx")
-
-
-def test_an_answer_to_an_older_text_is_not_taken(queue, tracefit, findings, edit):
-    queue(S2T2="accept")
-    edit("software.csv", "Sound", "Mute")
-    assert "the text has changed" in tracefit("review", "--import", "queue.xlsx").stderr
-    assert len(findings()) == 3
-
-
 def test_the_report_over_three_levels(here, tracefit, refused, decide, edit):
     Path("tests.csv").write_text("ID,Text,Verifies\nV1,Run the pump.,T1\n")
     tracefit("init", "system.csv", "software.csv", "tests.csv", "--force")

@@ -11,6 +11,7 @@ from tracedata.formats.settings import Fields as Fields
 
 if TYPE_CHECKING:
     from tracedata.formats.tabular.tables import Table
+    from tracedata.pairs import Outline
 
 HEADING = "is a heading"  # as the reason why an item is skipped
 
@@ -41,6 +42,9 @@ class Code(NamedTuple):
     language: str
     is_test: bool
     fingerprint: str  # stands in for the hash of the text; formatting does not change it
+    folder: Path = Path()  # of the level
+    cases: tuple[str, ...] = ()  # the qualified names of the test cases that it is or holds
+    outline: "Outline | None" = None  # what a method reads
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +63,7 @@ class Item:
     attributes: dict[str, str] = field(default_factory=dict)  # such as status or safety level, by the file's names
     notes: str = ""  # rationale and remarks, which are no part of the text
     derived: bool = False  # declared to need no parent
+    is_test: bool = False  # of a table or a test tool
     result: str = ""  # of a test, as the file words it
     code: Code | None = None  # for source code, where `text` is only the prose that a method reads
 
@@ -79,6 +84,7 @@ class Reference(NamedTuple):
     is_directed: bool = True  # whether the format says which end is the upper one
     is_link: bool = True
     headings: tuple[str, str] = ("", "")  # of the columns that `upper` and `lower` stand in, in a table of links
+    is_external: bool = False  # whether an end that is named by its id lies in another table than the holder
 
 
 @dataclass
