@@ -45,7 +45,8 @@ class Fitting(ABC):
         """Freeze the model for the stage at `index`, and return the Trainer that runs it."""
         stage = self._recipe.stages[index]
         order = EpochOrder(stage, stage_data(self._task, self._recipe, stage), derive_seed(self._task.seed, index))
-        trainer = self._trainer(StageRun(order, self._passes(order.batch_size), self.hardware, folder, report_to))
+        passes = 1 if stage.loss == "contrastive" else self._passes(order.batch_size)
+        trainer = self._trainer(StageRun(order, passes, self.hardware, folder, report_to))
         if self.show_progress and self.hardware.is_main:
             trainer.add_callback(StepProgress(f"stage {index + 1}/{len(self._recipe.stages)}"))
         return trainer

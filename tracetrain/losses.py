@@ -26,6 +26,18 @@ class CrossEntropy:
         return (losses * losses.new_tensor(self.weights)[labels]).sum() / num_items_in_batch
 
 
+def contrastive_loss(sources: Tensor, targets: Tensor, is_link: Tensor, scale: float = 20.0) -> Tensor:
+    """Each source is to pick its own target out of the batch by cosine, and each target its source.
+
+    Row i of `sources` and of `targets` are the vectors of a link. `is_link[i, j]` says that source i is also linked
+    to target j, which then is no negative.
+    """
+    scores = scale * functional.normalize(sources.float()) @ functional.normalize(targets.float()).T
+    own = torch.arange(len(scores), device=scores.device)
+    scores = scores.masked_fill(is_link & (own[:, None] != own), -torch.inf)
+    return (functional.cross_entropy(scores, own) + functional.cross_entropy(scores.T, own)) / 2
+
+
 class SquaredError(torch.nn.Module):
     """Between cosine and label. `items` is what one piece's sum is divided by."""
 

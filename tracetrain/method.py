@@ -78,7 +78,9 @@ class FineTuning(StagedMethod):
             from tracetrain.hardware import find_hardware
 
         hardware = find_hardware(self.execution)
-        return [hardware.device.type, hardware.precision]
+        # Sentence encoders were once scored in the precision that they trained in. Those fits are not used.
+        rescored = self.recipe.architecture != "classifier" and hardware.precision != "fp32"
+        return [hardware.device.type, hardware.precision, *(["scored in fp32"] if rescored else [])]
 
     def fit(self, task: Task) -> Fitted:
         return self._train(task, range(self.stage_count), None, lambda snapshot: None, show_progress=True).fitted()

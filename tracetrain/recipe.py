@@ -30,9 +30,10 @@ class Stage(Settings):
     head: Literal["kept", "two-layer"] = "kept"
     data: Literal["all", "own", "others"] = "all"
     equal_projects: bool = False
-    loss: Literal["weighted", "plain"] = "weighted"
+    loss: Literal["weighted", "plain", "contrastive"] = "weighted"
     focal_gamma: float = Field(0.0, ge=0)
     sampler: Literal["shuffled", "balanced", "undersampled"] = "shuffled"
+    non_links_per_link: int | None = Field(None, ge=1)
     hard_negatives: float = Field(0.0, ge=0, le=1)
     learning_rate: float = Field(gt=0)
     epochs: int = Field(ge=1)
@@ -61,6 +62,14 @@ class Stage(Settings):
             raise ValueError("a balanced batch needs an even batch_size")
         if self.sampler == "balanced" and self.loss == "weighted":
             raise ValueError('balanced batches with class weights correct the imbalance twice; set loss = "plain"')
+        if self.sampler == "undersampled" and self.non_links_per_link:
+            raise ValueError("undersampling keeps one non-link for each link; remove it or non_links_per_link")
+        if self.loss == "contrastive" and (
+            self.sampler != "shuffled" or self.hard_negatives or self.non_links_per_link
+        ):
+            raise ValueError("the contrastive loss reads only links; remove the settings that draw non-links")
+        if self.loss == "contrastive" and self.batch_size < 2:
+            raise ValueError("the contrastive loss compares the links of a batch; raise batch_size")
         return self
 
     def layer_indices(self, depth: int) -> range:
@@ -97,6 +106,8 @@ class Recipe(Settings):
         if self.architecture == "classifier":
             if self.cut != "f1":
                 raise ValueError("cut is for a sentence encoder; a classifier takes the likelier class")
+            if any(stage.loss == "contrastive" for stage in self.stages):
+                raise ValueError('the contrastive loss is for a sentence encoder; set architecture = "bi-encoder"')
             return self
         if not self.validation:
             raise ValueError("a sentence encoder needs a validation share to fit its threshold on")

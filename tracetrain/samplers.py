@@ -42,7 +42,10 @@ class EpochOrder:
         """The non-links and links in one draw."""
         links = int(self.data.labels.is_link.sum())
         non_links = len(self.data.labels) - links
-        return min(links, non_links) if self.stage.sampler == "undersampled" else non_links, links
+        if self.stage.loss == "contrastive":
+            return 0, links
+        per_link = 1 if self.stage.sampler == "undersampled" else self.stage.non_links_per_link
+        return min(per_link * links, non_links) if per_link else non_links, links
 
     @property
     def batch_size(self) -> int:
@@ -61,9 +64,10 @@ class EpochOrder:
 
     def _draw(self, generator: np.random.RandomState) -> Indices:
         stage, is_link = self.stage, self.data.labels.is_link
-        if stage.sampler != "undersampled" and not (stage.equal_projects or stage.hard_negatives):
-            return np.arange(len(is_link))
         non_links, links = self.class_sizes
+        takes_all = non_links + links == len(is_link) and stage.sampler != "undersampled"
+        if takes_all and not (stage.equal_projects or stage.hard_negatives):
+            return np.arange(len(is_link))
         drawn = [self._pick(is_link, links, generator)]
         if stage.sampler == "undersampled":
             generator = np.random.RandomState(self.seed)  # the same non-links are dropped in every epoch

@@ -76,9 +76,8 @@ class StageTrainer(Trainer):
     """Build one for each stage: Trainer notes which parameters train when it first sees the model."""
 
     def __init__(self, run: StageRun, lengths: Indices, **options: Any) -> None:
-        self.batch_sampler = SplitBatchSampler(
-            run.order, lengths, run.passes, run.hardware.rank, run.hardware.processes
-        )
+        share = (0, 1) if run.order.stage.loss == "contrastive" else (run.hardware.rank, run.hardware.processes)
+        self.batch_sampler = SplitBatchSampler(run.order, lengths, run.passes, *share)
         self.steps_per_epoch = run.order.steps
         super().__init__(callbacks=[_SeededSteps(self.batch_sampler), _StopIfDiverged()], **options)
         self.remove_callback(PrinterCallback)

@@ -14,7 +14,7 @@ from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
 from tracetrain.cross_encoder.pair_tokens import PairTokens
 from tracetrain.fast.frozen_cache import FrozenCache
-from tracetrain.losses import class_weights
+from tracetrain.losses import class_weights, contrastive_loss
 from tracetrain.recipe import Stage, load_recipe
 from tracetrain.samplers import EpochOrder, SplitBatchSampler
 from tracetrain.stage_data import StageData, stage_data
@@ -76,6 +76,25 @@ def test_undersampling_keeps_the_same_few_non_links(seed):
     assert (len(np.unique(first)), (first < 16).sum()) == (32, 16)
     assert set(first.flat) == set(second.flat)
     assert not np.array_equal(first, second)
+
+
+@given(st.integers(0, 99))
+def test_a_cap_on_non_links_draws_them_anew_each_epoch(seed):
+    first, second = (order(16, 500, seed, non_links_per_link=3).batches(epoch) for epoch in (0, 1))
+    assert (len(np.unique(first)), (first < 16).sum()) == (64, 16)
+    assert set(first.flat) != set(second.flat)
+    assert order(16, 48, seed, non_links_per_link=9).batches(0).size == 64
+
+
+def test_the_contrastive_loss_goes_both_ways_and_spares_other_links():
+    sources, targets = torch.eye(3), torch.tensor([[1.0, 0, 0], [0.6, 0.8, 0], [0, 0, 1]])
+    is_link = torch.eye(3, dtype=torch.bool)
+    scores, own = sources @ targets.T, torch.arange(3)
+    both_ways = sum(torch.nn.functional.cross_entropy(side, own) for side in (scores, scores.T)) / 2
+    torch.testing.assert_close(contrastive_loss(sources, targets, is_link, scale=1), both_ways)
+    assert contrastive_loss(sources, targets, is_link) > 1e-3
+    is_link[0, 1] = True
+    assert contrastive_loss(sources, targets, is_link) < 1e-6
 
 
 @given(st.integers(0, 99))

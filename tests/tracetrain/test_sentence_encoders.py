@@ -45,6 +45,14 @@ def test_a_killed_run_equals_an_unbroken_one(bi_encoder, root, tracefit, kill_wh
         assert (tmp_path / name).read_bytes() == (bi_encoder / name).read_bytes(), name
 
 
+def test_under_bf16_the_reloaded_checkpoint_gives_the_runs_own_scores(tracefit, tmp_path):
+    tracefit("train", *RUN, "--recipe", "contrastive", "--precision", "bf16", "--output", tmp_path / "run")
+    tracefit("suggest", "example", "--no-links", "--all", "--model", tmp_path / "run", "-o", tmp_path / "all.csv")
+    suggested = scores_in(tmp_path / "all.csv")
+    for pair, row in scores_in(tmp_path / "run" / "scores.csv").items():
+        assert float(suggested[pair]["score"]) == pytest.approx(float(row["score"]), abs=1e-6)
+
+
 def test_clusters_suggests_from_its_checkpoint_what_it_scored(tracefit, tmp_path):
     tracefit("train", *RUN, "--recipe", "clusters", "--output", tmp_path / "run")
     tracefit("suggest", "example", "--no-links", "--all", "--model", tmp_path / "run", "-o", tmp_path / "all.csv")
