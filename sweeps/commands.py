@@ -7,6 +7,7 @@ from sweeps.configs.config import SweepConfig
 from sweeps.execution.workload import Workload, check_units
 from sweeps.plan import Sweep, Unit
 from sweeps.store.folder import SweepFolder
+from tracedata.benchmarks.families import family_of
 from tracedata.project import report_left_out
 from tracedata.support.errors import UserError, say
 
@@ -15,7 +16,9 @@ def manifest_of(sweep: Sweep) -> dict[str, Any]:
     """Enough to report on a sweep without its data or models."""
     described = sweep.config.model_dump(include={"title", "note", "folds", "objective", "sample_pairs"})
     published = [dataset.name for dataset in sweep.datasets if dataset.is_benchmark]
-    return {**described, "benchmarks": published, "units": [unit.describe() for unit in sweep.units]}
+    families = {dataset.name: family_of(dataset.project.name) for dataset in sweep.datasets}
+    units = [unit.describe() for unit in sweep.units]
+    return {**described, "benchmarks": published, "families": families, "units": units}
 
 
 def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:

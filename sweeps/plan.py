@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
@@ -13,10 +13,13 @@ from sweeps.protocols import Dataset, Fold, ProtocolName, make_fold
 from sweeps.registry import build_method
 from sweeps.store.folder import SweepFolder
 from sweeps.store.records import FitStore
+from tracedata.benchmarks.families import is_listed
 from tracedata.support.errors import UserError
+from tracedata.support.plugins import is_reference, source_digest
 from tracedata.support.storage import digest
 from tracedata.workspace.lookup import EXAMPLE, load_project
 from tracerank.method import Method, Setup
+from tracerank.rerank.second_pass import SecondPass
 from tracerank.rules import RuleSearch
 
 # Raise this when the same config would give other splits, choices or metrics.
@@ -88,6 +91,7 @@ class Sweep:
         self.method_keys: dict[str, str] = {}
         self.model_names: dict[str, str] = {}
         self.rule_searches: dict[str, RuleSearch | None] = {}
+        self.sources: dict[str, tuple[str, ...]] = {}
         self.train_on: dict[str, list[str]] = {}
         for method in config.methods:
             default = self.build(method, method.first_points())
@@ -105,20 +109,25 @@ class Sweep:
                 config.objective,
                 config.processes_per_fit,
             )
-            self.method_keys[method.name] = digest(default.identity(), *settings)
+            names = (method.method or method.name, method.first_pass or "")
+            sources = self.sources[method.name] = tuple(map(source_digest, filter(is_reference, names)))
+            self.method_keys[method.name] = digest(default.identity(), *settings, *sources)
             self.model_names[method.name] = default.model_name
         self.units = [
             Unit(self, self.dataset(name), protocol, seed, method, fold)
             for name, protocol, seed, method in product(config.datasets, config.protocols, config.seeds, config.methods)
             if name in (method.datasets or [name]) and protocol in (method.protocols or [protocol])
-            for fold in range(1, 2 if protocol == "cross-project" else config.folds + 1)
+            for fold in range(1, 2 if protocol == "cross-project" else config.folds + 1)[: config.scored_folds]
         ]
 
     def build(self, method: MethodConfig, stages: Sequence[Point]) -> Method:
-        execution = self.config.execution.model_dump()
-        return build_method(
-            Setup(method.method or method.name, method.model, method.max_length, tuple(stages), execution, method.cut)
-        )
+        name, execution = method.method or method.name, self.config.execution.model_dump()
+        setup = Setup(name, method.model, method.max_length, tuple(stages), execution, method.cut)
+        built = build_method(replace(setup, prefixes=tuple(method.prefix)))
+        if not method.first_pass:
+            return built
+        first = build_method(Setup(method.first_pass, execution=execution, goal=method.cut))
+        return SecondPass(first, built, blends=first.is_calibrated, shares_others=bool(method.train_on))
 
     def _default_others(self, method: Method) -> list[str]:
         if not method.needs_other_projects:
@@ -128,7 +137,7 @@ class Sweep:
         return [*self.config.datasets, EXAMPLE]
 
     def _load_dataset(self, given: str) -> Dataset:
-        project = load_project(given, self.config.complete)
+        project = load_project(given, self.config.complete or (is_listed(given) and not Path(given).exists()))
         if not project.complete:
             raise UserError(f"A sweep needs the whole answer of {given}. If no link is missing, set complete = true.")
         if not len(project.known.links):

@@ -9,12 +9,13 @@ import numpy as np
 
 from tracedata.benchmarks.families import are_related
 from tracedata.benchmarks.registry import benchmarks
-from tracedata.pairs import Flags, Indices, Labels, Pairs, among
+from tracedata.pairs import Flags, Indices, Labels
 from tracedata.project import Project
 from tracedata.splits import stratified_parts
 from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
 from tracerank.method import Task
+from tracerank.validation import Split
 
 ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]
 
@@ -57,14 +58,6 @@ class Dataset:
     @cached_property
     def as_task(self) -> Task:
         return Task(self.project.texts, self.labels)
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    task: Task
-    # Every pair outside the training set, so that outer folds with this training set share one fit.
-    to_score: Pairs
-    truth: Labels  # the pairs among those that this split is judged on
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +127,3 @@ def _cross_project_fold(dataset: Dataset, datasets: Sequence[Dataset], seed: int
         raise UserError(f"cross-project needs a data set that shares no text with {dataset.name}. Add one.")
     inner = [split(validation, pool) for validation in pool]
     return Fold(split(dataset, pool), inner)
-
-
-def judged_rows(split: Split) -> Flags:
-    return among(split.to_score, split.truth.pairs)

@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from tracedata.support.errors import UserError
+from tracedata.support.plugins import is_reference, load_object
 from tracerank.method import Method, Setup
 
 ENTRY_POINT_GROUP = "tracefit.methods"
@@ -16,6 +17,7 @@ _WITHOUT_FINE_TUNING = {
     "lsi": "tracerank.baselines.retrieval:lsi",
     "embedding": "tracerank.baselines.retrieval:embedding",
     "forest": "tracerank.baselines.forest:forest",
+    "checkpoint": "tracetrain.runs.checkpoint_method:checkpoint",
 }
 
 
@@ -27,7 +29,10 @@ def known_methods() -> dict[str, str]:
 
 
 def build_method(setup: Setup) -> Method:
-    return _factory(setup.name)(setup)
+    factory = load_object(setup.name) if is_reference(setup.name) else _factory(setup.name)
+    if not isinstance(method := factory(setup), Method):
+        raise UserError(f"{setup.name} gives no Method. Name a class or function that makes one from a Setup.")
+    return method
 
 
 @cache
@@ -35,6 +40,7 @@ def _factory(name: str) -> Callable[[Setup], Method]:
     known = _WITHOUT_FINE_TUNING if name in _WITHOUT_FINE_TUNING else known_methods()
     target = _FINE_TUNING if name.endswith(".toml") else known.get(name)
     if target is None:
-        raise UserError(f"'{name}' is not a method. Give a recipe's TOML file or one of {', '.join(sorted(known))}.")
+        names = ", ".join(sorted(known))
+        raise UserError(f"'{name}' is not a method. Give a recipe's TOML file, module:object, or one of {names}.")
     factory: Callable[[Setup], Method] = EntryPoint(name, target, ENTRY_POINT_GROUP).load()
     return factory

@@ -22,12 +22,12 @@ from optuna.trial import Trial, TrialState
 
 from sweeps.configs.config import MethodConfig, Objective
 from sweeps.configs.space import Point, Range, Space
-from sweeps.protocols import Split
 from sweeps.store.fits import FitCache
 from tracedata.support.errors import UserError, say
-from tracerank.method import DivergedError, Method, StagedMethod
+from tracerank.method import DivergedError, Method
 from tracerank.metrics import measure
 from tracerank.rules import Rule, RuleSearch
+from tracerank.validation import Split
 
 _TRIALS_BEFORE_PRUNING = 3
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
@@ -104,11 +104,8 @@ class Search:
     def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float]) -> str:
         """Put each inner fold's objective in `values`, and say how the trial ended."""
         method = self.build([*earlier, trial.params])
-        keep_weights = False
-        if isinstance(method, StagedMethod):
-            stage = len(earlier)
-            keep_weights = any(self.config.trial_count(later) for later in range(stage + 1, method.stage_count))
-            method = method.first_stages(stage + 1)
+        keep_weights = any(map(self.config.trial_count, range(len(earlier) + 1, method.stage_count)))
+        method = method.first_stages(len(earlier) + 1)
         epochs = space.shared_epochs()
         try:
             for split in () if self.config.prune else self.inner:

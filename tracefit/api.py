@@ -46,7 +46,7 @@ def suggest(
     from tracedata.formats.document import Fields
     from tracedata.support.errors import UserError
     from tracedata.workspace.lookup import load_project, open_project
-    from tracefit.suggesting import Request, suggestions
+    from tracefit.suggesting import Request, projects_in, suggestions
     from tracerank.rules import read_goal
 
     given = {"sources": sources, "targets": targets, "links": links}
@@ -76,7 +76,7 @@ def suggest(
         every_pair=all_pairs,
         explain=explain,
     )
-    return DataFrame(suggestions(workspace, level, request))
+    return DataFrame(suggestions(projects_in(workspace, level), request))
 
 
 def _table(origin: str, frame: DataFrame) -> Table:

@@ -6,29 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from sweeps.registry import build_method
-from sweeps.validation import FOLDS, fit_rule, validation_splits
 from tracedata.decisions.matrix import project_of, read_matrices
-from tracedata.pairs import Flags, Labels, Pairs, Scores, among
+from tracedata.pairs import Labels, Pairs
 from tracedata.project import Project, report_left_out
 from tracedata.support.errors import UserError, say
-from tracedata.support.startup import imports_without_gc
 from tracedata.workspace.levels import Workspace
-from tracefit.ranking import RANKER, default_ranker, describe, rank
-from tracerank.encoders.model_files import find_model
+from tracefit.ranking import RANKER, default_ranker, describe
 from tracerank.method import Fitted, Method, Setup, Task
-from tracerank.ranker.inference import Ranking
-from tracerank.ranker.method import Ranker
 from tracerank.ranker.reasons import Reason, Reasons
 from tracerank.ranker.weights import SHIPPED
-from tracerank.rerank.blend import blended
+from tracerank.rerank import second_pass
 from tracerank.rules import Goal, RuleKind, RuleSearch
-from tracerank.scored import ScoredPairs
 from tracerank.scored_file import scored_columns
+from tracerank.validation import FOLDS, fit_rule, validation_splits
 
 RUNNERS_UP = 3
 MOST_PAIRS = 25_000_000  # that are ever held at once
-# A checkpoint reads every pair of a project up to this size, and else each text's best few.
-_CHECKPOINT_READS_ALL, _FOR_A_SOURCE, _FOR_A_TARGET = 20_000, 20, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,7 @@ class Request:
     no_links: bool = False
     every_pair: bool = False
     explain: bool = False
+    prefixes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.rule not in (None, *RuleSearch.kinds):
@@ -55,8 +49,11 @@ class Request:
             raise UserError("--weights is for the ranker, and --train-on would fit others. Leave one out.")
 
 
-def suggestions(workspace: Workspace, level: str | None, request: Request) -> dict[str, list[Any]]:
-    projects = [project_of(workspace, one) for one in read_matrices(workspace, level)]
+def projects_in(workspace: Workspace, level: str | None) -> list[Project]:
+    return [project_of(workspace, matrix) for matrix in read_matrices(workspace, level)]
+
+
+def suggestions(projects: Sequence[Project], request: Request) -> dict[str, list[Any]]:
     if request.no_links:
         projects = [replace(project, known=Labels.none(), closed=((), ())) for project in projects]
     projects = [project for project in projects if len(project.known) < _size(project)]
@@ -70,52 +67,52 @@ def suggestions(workspace: Workspace, level: str | None, request: Request) -> di
 
 
 def _suggest(project: Project, request: Request) -> dict[str, list[Any]]:
-    if _size(project) > MOST_PAIRS and (request.every_pair or request.method not in (None, RANKER)):
+    method = _method(request, _size(project))
+    if _size(project) > MOST_PAIRS and (request.every_pair or method.scores_every_pair):
         raise UserError(f"{_size(project):,} pairs are over the limit of {MOST_PAIRS:,} for --all and other methods.")
-    checkpoint = _load_checkpoint(project, request.model) if request.model else None
-    fitted = _fit(project, request, checkpoint) if request.method or not checkpoint else checkpoint
-    if fitted is checkpoint and not request.every_pair and _size(project) > _CHECKPOINT_READS_ALL:
-        ranking = rank(default_ranker(request.encoder, request.weights), project)
-        rows = _shortlist(project, ranking, ranking.probabilities(project.known))
-        fitted = replace(fitted, candidates=ranking.candidates.pairs[rows])
+    if method.has_seen(project.name, project.texts):
+        say("The weights were fitted on these texts or their family, among others, so this is no fair test of them.")
+    others = tuple(map(Task.of, request.train_on))
+    task = Task(project.texts, project.known, others, complete=False, closed=project.closed)
+    fitted = _fit(method, task, request)
+    for note in fitted.notes:
+        say(note)
     pairs = project.texts.all_pairs() if request.every_pair or fitted.candidates is None else fitted.candidates
-    scored = fitted.score(pairs[_is_open(project, pairs)])
+    scored = fitted.score(pairs[task.is_open(pairs)])
     pairs, columns = scored_columns(
         project, scored, fitted.rule.links(scored), None if request.every_pair else RUNNERS_UP
     )
-    if request.explain:
-        is_ranker = request.method in (None, RANKER)
-        evidence = default_ranker(request.encoder if is_ranker else None).evidence(project.texts)
-        reasons = [
-            describe(reason, project) for reason in Reasons(project.texts, evidence).of(pairs, project.known.links)
-        ]
-        columns |= {name: [row[name] for row in reasons] for name in describe(Reason({}, ("", ""), None), project)}
-    return columns
+    return columns | (_explained(project, pairs, request) if request.explain else {})
 
 
-def _fit(project: Project, request: Request, checkpoint: Fitted | None) -> Fitted:
+def _method(request: Request, size: int) -> Method:
+    """A checkpoint is the ranker's second pass if the user asks for both, or if the project is large."""
+    checkpoint = build_method(Setup("checkpoint", request.model)) if request.model else None
+    if checkpoint and not request.method and (request.every_pair or size <= second_pass.READS_ALL_UP_TO):
+        return checkpoint
     name, weights = request.method or RANKER, None if request.train_on else request.weights or SHIPPED
-    method = build_method(Setup(name, request.encoder, goal=request.goal, weights=weights))
+    method = build_method(Setup(name, request.encoder, goal=request.goal, weights=weights, prefixes=request.prefixes))
     if request.encoder and not method.model_name:
         raise UserError(f"{name} uses no encoder. Leave --encoder out, or choose a --method that does.")
-    task = Task(project.texts, project.known, tuple(map(Task.of, request.train_on)), complete=False)
+    return second_pass.SecondPass(method, checkpoint, blends=bool(request.method)) if checkpoint else method
+
+
+def _fit(method: Method, task: Task, request: Request) -> Fitted:
     method.check(task)
-    rule_search = method.rule_to_fit(request.rule, request.goal)
-    if isinstance(method, Ranker):
-        ranking = rank(method, project, request.train_on)
-        if not rule_search:
-            return method.decide(ranking, task, _open_probabilities(project, ranking, checkpoint))
-    if rule_search:
-        return _with_fitted_rule(name, method, task, rule_search, is_requested=bool(request.rule or request.goal))
+    if rule_search := method.rule_to_fit(request.rule, request.goal):
+        is_requested = bool(request.rule or request.goal)
+        return _with_fitted_rule(request.method or RANKER, method, task, rule_search, is_requested)
     _say_if_presumed(method, task)
     return method.fit(task)
 
 
-def _open_probabilities(project: Project, ranking: Ranking, checkpoint: Fitted | None) -> Scores:
-    probabilities = ranking.probabilities(project.known) * _is_open(project, ranking.candidates.pairs)
-    if checkpoint and (rows := _shortlist(project, ranking, probabilities)).any():
-        probabilities[rows] = blended(probabilities[rows], checkpoint.score(ranking.candidates.pairs[rows]).scores)
-    return probabilities
+def _explained(project: Project, pairs: Pairs, request: Request) -> dict[str, list[Any]]:
+    """The reasons are the ranker's, whichever method has scored the pairs."""
+    shares_encoder = request.method in (None, RANKER)
+    ranker = default_ranker(request.encoder, prefixes=request.prefixes) if shares_encoder else default_ranker()
+    found = Reasons(project.texts, ranker.evidence(project.texts)).of(pairs, project.known.links)
+    reasons = [describe(reason, project) for reason in found]
+    return {name: [row[name] for row in reasons] for name in describe(Reason({}, ("", ""), None), project)}
 
 
 def _with_fitted_rule(name: str, method: Method, task: Task, rule_search: RuleSearch, is_requested: bool) -> Fitted:
@@ -143,30 +140,6 @@ def _with_fitted_rule(name: str, method: Method, task: Task, rule_search: RuleSe
 def _say_if_presumed(method: Method, task: Task) -> None:
     if method.presumes_non_links and any(len(one.labels) and not one.complete for one in (task, *task.others)):
         say("Non-links are presumed: unlisted pairs that look least like links.")
-
-
-def _load_checkpoint(project: Project, model: str) -> Fitted:
-    if (files := find_model(model)).hub_name:
-        say(f"Using {files.hub_name} at commit {files.version[:8]}. `hf download {files.hub_name}` gets a newer one.")
-    with imports_without_gc():
-        from tracetrain.runs.checkpoint_scoring import load_checkpoint
-
-    return load_checkpoint(files, project.texts)
-
-
-def _shortlist(project: Project, ranking: Ranking, probabilities: Scores) -> Flags:
-    """The candidates that a checkpoint is to read."""
-    rows = _is_open(project, ranking.candidates.pairs)
-    if _size(project) > _CHECKPOINT_READS_ALL:
-        pairs, scores = ranking.candidates.pairs[rows], probabilities[rows]
-        forward, backward = (ScoredPairs(ends, scores).ranks for ends in (pairs, pairs[:, ::-1]))
-        rows[rows] = (forward <= _FOR_A_SOURCE) | (backward <= _FOR_A_TARGET)
-        say(f"The checkpoint scores only the ranker's best {rows.sum():,} candidates, of {_size(project):,} pairs.")
-    return rows
-
-
-def _is_open(project: Project, pairs: Pairs) -> Flags:
-    return ~(project.is_closed(pairs) | among(pairs, project.known.pairs))
 
 
 def _size(project: Project) -> int:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tracedata.pairs import Flags, Indices, Pairs, Scores
+from tracedata.pairs import Flags, Indices, Pairs, Scores, among
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,14 @@ class ScoredPairs:
 
     def __getitem__(self, rows: Flags | Indices) -> "ScoredPairs":
         return ScoredPairs(self.pairs[rows], self.scores[rows])
+
+    def at(self, pairs: Pairs) -> Scores:
+        """One score for each of `pairs`, in their order. NaN marks a pair that is absent."""
+        if np.array_equal(pairs, self.pairs):
+            return self.scores.astype(float)
+        held, scores, by_pair = self[among(self.pairs, pairs)], np.full(len(pairs), np.nan), np.lexsort(pairs.T)
+        scores[by_pair[among(pairs[by_pair], held.pairs)]] = held.scores[np.lexsort(held.pairs.T)]
+        return scores
 
     def rows_by_source(self) -> dict[int, Indices]:
         """In the order of the sources, and within each of its targets."""

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import tomli_w
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from sweeps.configs.space import Dimension, Point, Space
 from sweeps.protocols import ProtocolName
+from tracedata.benchmarks.families import expand_collections
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings, read_toml
 from tracedata.workspace.lookup import is_project_folder, split_level
@@ -19,11 +20,21 @@ Objective: TypeAlias = Literal["f2", "f1", "map", "average_precision"]
 _BUILT_IN = Path(__file__).parent
 
 
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _expanded(names: list[str] | None) -> list[str] | None:
+    return names and expand_collections(names)
+
+
 class MethodConfig(Settings):
     name: str = Field(min_length=1)
-    method: str | None = None  # a registered method or a recipe file, where `name` is only a label
+    method: str | None = None  # a registered method, a recipe file or module:object, where `name` is only a label
+    first_pass: str | None = None  # the method whose best candidates this one reads
     model: str | None = None
     max_length: int | None = None
+    prefix: Annotated[list[str], BeforeValidator(_as_list), Field(max_length=2)] = Field(default_factory=list)
     datasets: list[str] | None = Field(None, min_length=1)  # of the config's, those that it is scored on
     protocols: list[ProtocolName] | None = Field(None, min_length=1)
     train_on: list[str] = Field(default_factory=list)
@@ -34,6 +45,8 @@ class MethodConfig(Settings):
     trials: int = Field(20, ge=1)
     prune: bool = False
     search: list[dict[str, Dimension]] = Field(default_factory=list)
+
+    _expand = field_validator("datasets", "train_on", "leave_out")(_expanded)
 
     @model_validator(mode="after")
     def _sampler_fits(self) -> Self:
@@ -76,6 +89,7 @@ class SweepConfig(Settings):
     shuffle_rows: bool = False
     protocols: list[ProtocolName] = Field(["pairs"], min_length=1)
     folds: int = Field(4, ge=2)
+    scored_folds: int | None = Field(None, ge=1)  # only the first so many are worked out
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([0], min_length=1)
     objective: Objective = "f2"
     model: str | None = None
@@ -85,6 +99,8 @@ class SweepConfig(Settings):
     processes_per_fit: int = Field(1, ge=1)
     execution: Execution = Execution()
     slurm: SlurmConfig = SlurmConfig()
+
+    _expand = field_validator("datasets")(_expanded)
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:

@@ -19,6 +19,7 @@ from sweeps.plan import Sweep, Unit
 from sweeps.store.folder import SweepFolder
 from tracedata.support.errors import UserError, say
 from tracedata.support.progress import progress_bar
+from tracedata.support.startup import own_process
 from tracerank.machine import usable_cores, visible_gpus
 
 # Every unit gets as many, however many trials it has: a long search of cheap fits would swamp the estimate.
@@ -112,6 +113,7 @@ def _start(config: SweepConfig, folder: SweepFolder, environment: dict[str, str]
 
 
 def _serve(config: SweepConfig, folder: SweepFolder, environment: dict[str, str], pipe: Connection) -> None:
+    own_process()
     os.environ.update(environment)  # before torch reads it
     tqdm.set_lock(threading.RLock())  # its own is a system semaphore, which a killed worker would leak
     signal.signal(signal.SIGINT, signal.SIG_IGN)

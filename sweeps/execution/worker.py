@@ -61,8 +61,8 @@ def work_on(unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callabl
 
     Without `wait`, raises filelock's Timeout if another worker has the unit.
     """
-    fits = FitCache(unit.store(folder), unit.sweep.config.processes_per_fit)
-    with folder.lock(unit.name).acquire(blocking=wait):
+    fits = FitCache(unit.store(folder), unit.sweep.config.processes_per_fit, unit.sweep.sources[unit.method.name])
+    with folder.lock(unit.name, wait):
         if not folder.is_done(unit.name):
             with _logged(folder.log_path(unit.name)):
                 result = solve(unit, unit.make_fold(), fits, advance)

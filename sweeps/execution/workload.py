@@ -7,7 +7,7 @@ from functools import cache
 from sweeps.plan import Unit
 from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
-from tracerank.method import Method, StagedMethod, Task
+from tracerank.method import Method, Task
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ def _check(unit: Unit, method: Method, task: Task, is_inner: bool) -> None:
 def _distinct_runs(unit: Unit) -> list[list[Method]]:
     """For each stage, the runs that its grid takes. Of a range, they are its two ends."""
     config = unit.method
-    default = unit.build(config.first_points())
-    stage_count = default.stage_count if isinstance(default, StagedMethod) else 1
+    stage_count = unit.build(config.first_points()).stage_count
     if len(config.search) > stage_count:
         raise UserError(f"{config.name} has {stage_count} stage(s), but {len(config.search)} are searched.")
     stages = []
@@ -63,9 +62,8 @@ def _distinct_runs(unit: Unit) -> list[list[Method]]:
         runs = {}
         for point in config.space(stage).grid():
             method = unit.build([*(config.space(earlier).grid()[0] for earlier in range(stage)), point])
-            if isinstance(method, StagedMethod):
-                method = method.first_stages(stage + 1)
-                method = method.with_epochs(1) if method.contains_shorter_runs else method
+            method = method.first_stages(stage + 1)
+            method = method.with_epochs(1) if method.contains_shorter_runs else method
             runs[digest(method.identity())] = method
         stages.append(list(runs.values()))
     return stages

@@ -57,8 +57,9 @@ def write_report(manifest: dict[str, Any], folder: SweepFolder) -> tuple[str, in
             for comparison in comparisons
         ]
         headlines = [Section(section.title, section.tables[:1]) for section in sections]
-        if (overall := overall_table(comparisons)).rows:
+        if (overall := overall_table(comparisons, manifest.get("families", {}))).rows:
             sections.insert(0, Section("Summary", [overall]))
+            headlines.append(sections[0])
         sections.append(Section("Provenance", [environment_table(folds)]))
         missing = sum(fold["status"] != "done" for fold in folds)
         for name in ("report.html", "report.md", "report.tex"):

@@ -49,7 +49,7 @@ class Comparison:
     @property
     def has_folds(self) -> bool:
         """Under cross-project, seeds repeat one split, which says nothing about other data."""
-        return self.protocol != "cross-project"
+        return self.protocol != "cross-project" and all(len(results.folds) > 1 for results in self.methods)
 
 
 def read_folds(manifest: dict[str, Any], folder: SweepFolder) -> list[dict[str, Any]]:

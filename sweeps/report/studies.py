@@ -9,7 +9,7 @@ from typing import Any
 import optuna
 from optuna.distributions import json_to_distribution
 from optuna.storages import JournalStorage
-from optuna.storages.journal import JournalFileBackend
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 from optuna.trial import FrozenTrial
 
 from sweeps.search import trial_state
@@ -21,7 +21,8 @@ def write_studies(path: Path, folds: list[dict[str, Any]]) -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     with tempfile.TemporaryDirectory() as temporary:
         journal = Path(temporary) / path.name
-        storage = JournalStorage(JournalFileBackend(str(journal)))
+        # The default lock is a symbolic link, which Windows lets few users make.
+        storage = JournalStorage(JournalFileBackend(str(journal), JournalFileOpenLock(str(journal))))
         for fold in folds:
             for stage, trials in groupby(fold.get("trials", ()), key=lambda trial: trial["stage"]):
                 name = "{method}/{dataset}/{protocol}/seed {seed}/fold {fold}".format_map(fold) + f"/stage {stage}"

@@ -1,6 +1,7 @@
 """The report's tables, as plain text cells."""
 
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -72,23 +73,26 @@ def means_table(comparison: Comparison, folds: int) -> Table:
     return Table("Results", caption, ["method", "model", "folds", *METRIC_NAMES.values()], rows, text_columns=3)
 
 
-def overall_table(comparisons: list[Comparison]) -> Table:
-    by_method: dict[tuple[str, str], list[MethodResults]] = {}
+def overall_table(comparisons: list[Comparison], families: Mapping[str, str]) -> Table:
+    """A data set that `families` does not name is a family of its own."""
+    by_method: dict[tuple[str, str], dict[str, list[MethodResults]]] = {}
     for comparison in comparisons:
+        family = families.get(comparison.dataset, comparison.dataset)
         for results in comparison.methods:
-            by_method.setdefault((comparison.protocol, results.method), []).append(results)
+            by_method.setdefault((comparison.protocol, results.method), {}).setdefault(family, []).append(results)
+
+    def cell(groups: Collection[list[MethodResults]], metric: str) -> str:
+        if not all(results.is_whole for group in groups for results in group):
+            return _NOTHING
+        return f"{fmean(fmean(results.mean(metric) for results in group) for group in groups):.3f}"
+
     rows = [
-        [
-            *key,
-            str(len(each)),
-            *(f"{fmean(one.mean(metric) for one in each):.3f}" if whole else _NOTHING for metric in METRIC_NAMES),
-        ]
-        for key, each in by_method.items()
-        for whole in [all(one.is_whole for one in each)]
-        if len(each) > 1
+        [*key, str(count), str(len(by_family)), *(cell(by_family.values(), metric) for metric in METRIC_NAMES)]
+        for key, by_family in by_method.items()
+        if (count := sum(map(len, by_family.values()))) > 1
     ]
-    header = ["protocol", "method", "data sets", *METRIC_NAMES.values()]
-    return Table("All data sets", "Each data set weighs the same.", header, rows, text_columns=2)
+    header = ["protocol", "method", "data sets", "families", *METRIC_NAMES.values()]
+    return Table("All data sets", "Means over families, each of which weighs the same.", header, rows, text_columns=2)
 
 
 def environment_table(folds: list[dict[str, Any]]) -> Table:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweeps.store.records import FitRecord, FitStore
-from tracedata.pairs import Pairs, Scores, among
-from tracerank.method import DivergedError, Method, Scorer, Snapshot, StagedMethod, Task
+from tracedata.pairs import Pairs, Scores
+from tracerank.method import DivergedError, Method, Scorer, Snapshot, Task
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,7 @@ class FitJob:
             clock = time.monotonic()
 
         try:
-            if isinstance(self.method, StagedMethod):
-                self.method.fit_last_stage(self.task, self.start, keep)
-            else:
-                keep(Snapshot(0, [], lambda: self.method.fit(self.task), bytes))
+            self.method.fit_last_stage(self.task, self.start, keep)
         except DivergedError:
             for key in unreached.values() if writes else ():
                 self.store.write_record(key, FitRecord(None, time.monotonic() - clock, []))
@@ -50,12 +47,7 @@ class FitJob:
 
 
 def _scores(scorer: Scorer, pairs: Pairs) -> Scores:
-    """One score for each of `pairs`, in their order. NaN marks a pair that the method left out."""
     scored = scorer(pairs)
     if not np.isfinite(scored.scores).all():
         raise DivergedError("The scores are not numbers.")
-    scored = scored[among(scored.pairs, pairs)]
-    scores = np.full(len(pairs), np.nan)
-    by_pair = np.lexsort(pairs.T)
-    scores[by_pair[among(pairs[by_pair], scored.pairs)]] = scored.scores[np.lexsort(scored.pairs.T)]
-    return scores
+    return scored.at(pairs)

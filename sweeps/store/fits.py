@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sweeps.protocols import Split, judged_rows
 from sweeps.store.fit_job import FitJob
 from sweeps.store.records import FitRecord, FitStore
-from tracedata.pairs import Pairs
+from tracedata.pairs import Pairs, among
 from tracedata.support.errors import UserError, say
 from tracedata.support.storage import digest
-from tracerank.method import DivergedError, Method, StagedMethod, Task
+from tracerank.method import DivergedError, Fitted, Method, Task
 from tracerank.rules import Rule
 from tracerank.scored import ScoredPairs
+from tracerank.validation import Split
 
 _ATTEMPTS_AT_WEIGHTS = 3
 
@@ -24,6 +24,7 @@ class FitCache:
 
     store: FitStore
     processes: int = 1
+    sources: tuple[str, ...] = ()  # hashes of the code of a method that the user wrote
     used: dict[str, FitRecord] = field(default_factory=dict)
 
     def scores(
@@ -33,35 +34,46 @@ class FitCache:
 
         Without `wait`, raises filelock's Timeout if another worker is making that run.
         """
-        key = self._key(method, split.task)
-        if not self._is_stored(key, split.to_score):
-            with self.store.lock(self._run_key(method, split.task)).acquire(blocking=wait):
-                keys = self._keys_by_epoch(method, split.task, epochs)
-                missing = {epoch: key for epoch, key in keys.items() if not self._is_stored(key, split.to_score)}
-                if key in missing.values():
-                    self._train(method, split.task, missing, split.to_score, keep_weights)
-        rule = self._use(key).rule
-        assert rule
-        scored = ScoredPairs(split.to_score, self.store.read_scores(key, split.to_score))
-        return scored[judged_rows(split) & ~np.isnan(scored.scores)], rule
+        parts = [
+            self._fitted(part, task, split.to_score, epochs, keep_weights, wait)
+            for part, task in method.parts(split.task)
+        ]
+        fitted = method.assembled(split.task, parts)
+        scored = fitted.score(split.to_score)
+        return scored[among(scored.pairs, split.truth.pairs)], fitted.rule
 
     def losses(self, method: Method, task: Task) -> list[list[float]]:
         """The training curve of each stage of a fit that has been made."""
-        if not isinstance(method, StagedMethod):
-            return []
-        stages = (method.first_stages(count + 1) for count in range(method.stage_count))
-        return [self._use(self._key(stage, task)).losses for stage in stages]
+        return [
+            self._use(self._key(part.first_stages(count + 1), its_task)).losses
+            for part, its_task in method.parts(task)
+            for count in range(part.stage_count if part.epochs else 0)
+        ]
+
+    def _fitted(
+        self, method: Method, task: Task, to_score: Pairs, epochs: Sequence[int], keep_weights: bool, wait: bool
+    ) -> Fitted:
+        key = self._key(method, task)
+        if not self._is_stored(key, to_score):
+            with self.store.lock(self._run_key(method, task), wait):
+                keys = self._keys_by_epoch(method, task, epochs)
+                missing = {epoch: key for epoch, key in keys.items() if not self._is_stored(key, to_score)}
+                if key in missing.values():
+                    self._train(method, task, missing, to_score, keep_weights and bool(method.epochs))
+        rule = self._use(key).rule
+        assert rule
+        stored = ScoredPairs(to_score, self.store.read_scores(key, to_score))
+        stored = stored[~np.isnan(stored.scores)]
+        return Fitted(lambda pairs: stored[among(stored.pairs, pairs)], rule, to_score)
 
     def _key(self, method: Method, task: Task) -> str:
-        runtime = [method.runtime(), self.processes] if isinstance(method, StagedMethod) else None
-        return digest(method.identity(), runtime, method.narrowed(task).digest)
+        runtime = [method.runtime(), self.processes] if method.epochs else None
+        return digest(method.identity(), runtime, method.narrowed(task).digest, *self.sources)
 
     def _run_key(self, method: Method, task: Task) -> str:
-        return self._key(method.with_epochs(1) if isinstance(method, StagedMethod) else method, task)
+        return self._key(method.with_epochs(1), task)
 
     def _keys_by_epoch(self, method: Method, task: Task, epochs: Sequence[int]) -> dict[int, str]:
-        if not isinstance(method, StagedMethod):
-            return {0: self._key(method, task)}
         wanted = {method.epochs, *(epochs if method.contains_shorter_runs else ())}
         return {epoch: self._key(method.with_epochs(epoch), task) for epoch in wanted}
 
@@ -78,7 +90,7 @@ class FitCache:
             raise DivergedError("Training diverged.")
         return record
 
-    def _weights(self, method: StagedMethod, task: Task) -> bytes:
+    def _weights(self, method: Method, task: Task) -> bytes:
         key = self._key(method, task)
         with self.store.lock(self._run_key(method, task)):
             for _ in range(_ATTEMPTS_AT_WEIGHTS):  # another worker may evict them before they are read
@@ -92,15 +104,12 @@ class FitCache:
     def _train(
         self, method: Method, task: Task, keys: dict[int, str], to_score: Pairs | None, keep_weights: bool
     ) -> None:
-        start = None
-        if isinstance(method, StagedMethod):
-            if method.stage_count > 1:
-                start = self._weights(method.first_stages(method.stage_count - 1), task)
-            method = method.with_epochs(max(keys))
+        start = self._weights(method.first_stages(method.stage_count - 1), task) if method.stage_count > 1 else None
+        method = method.with_epochs(max(keys))
         task = method.narrowed(task)
         say(f"fit {keys[max(keys)]}: {len(task.labels)} labels, {len(task.others)} other projects")
         job = FitJob(method, task, self.store, keys, to_score, keep_weights, start)
-        if self.processes > 1 and isinstance(method, StagedMethod):
+        if self.processes > 1 and method.epochs:
             from tracetrain.runs.processes import run_in_processes
 
             run_in_processes(job.run, self.processes)

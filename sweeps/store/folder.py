@@ -1,15 +1,17 @@
 """A sweep's output folder. A unit's state is read off its files, so no crash can leave it wrong."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from tracedata.support.errors import UserError
+from tracedata.support.locks import locked
 from tracedata.support.storage import read_versioned_json, write_json
 
-LinkStatus: TypeAlias = Literal["done", "running", "failed", "pending"]
+UnitState: TypeAlias = Literal["done", "running", "failed", "pending"]
 
 FORMAT = 1
 _MANIFEST = "sweep.json"
@@ -42,8 +44,8 @@ class SweepFolder:
     def log_path(self, unit: str) -> Path:
         return self.path / "logs" / f"{unit}.log"
 
-    def lock(self, name: str) -> FileLock:
-        return FileLock(self.path / "locks" / name)
+    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[None]:
+        return locked(self.path / "locks" / name, wait)
 
     def is_done(self, unit: str) -> bool:
         return self.record_path(unit).is_file()
@@ -51,13 +53,13 @@ class SweepFolder:
     def record(self, unit: str) -> dict[str, Any]:
         return read_versioned_json(self.record_path(unit), FORMAT)
 
-    def state(self, unit: str) -> LinkStatus:
+    def state(self, unit: str) -> UnitState:
         if self.is_done(unit):
             return "done"
         if not self.log_path(unit).is_file():
             return "pending"
         try:
-            with self.lock(unit).acquire(blocking=False):
+            with self.lock(unit, wait=False):
                 return "done" if self.is_done(unit) else "failed"
         except Timeout:
             return "running"

@@ -2,14 +2,15 @@
 
 import io
 import os
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from tracedata.pairs import Pairs, Scores, pairs_digest
 from tracedata.support.errors import UserError
+from tracedata.support.locks import locked
 from tracedata.support.storage import PARTIAL_SUFFIX, read_versioned_json, write_atomically, write_json
 from tracerank.rules import Rule
 
@@ -33,9 +34,8 @@ class FitStore:
     group: str  # the folds that may share weights: one data set, protocol and seed
     disk_budget_gb: float
 
-    def lock(self, key: str) -> FileLock:
-        """The operating system releases it when its holder dies."""
-        return FileLock(self.folder / "locks" / key)
+    def lock(self, key: str, wait: bool = True) -> AbstractContextManager[None]:
+        return locked(self.folder / "locks" / key, wait)
 
     def read_record(self, key: str) -> FitRecord | None:
         path = self.folder / "fits" / f"{key}.json"

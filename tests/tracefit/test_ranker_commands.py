@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
 import tracefit as api
-from tracefit import suggesting
+from tracerank.rerank import second_pass
 
 
 @pytest.fixture
@@ -108,8 +108,8 @@ def test_refitted_weights_are_used_and_own_up_to_their_projects(
 def test_a_checkpoint_reads_only_candidates_of_a_large_project(tracefit, suggest, tmp_path, monkeypatch):
     model = tmp_path / "model"
     tracefit("train", "--data", "example", "--model", "tiny-random", "--recipe", "linear-probe", "--output", model)
-    monkeypatch.setattr(suggesting, "_CHECKPOINT_READS_ALL", 1000)
-    read = re.search(r"only the ranker's best (\d+) candidates, of 1,750", suggest("example", "--model", model)[1])
+    monkeypatch.setattr(second_pass, "READS_ALL_UP_TO", 1000)
+    read = re.search(r"only the best (\d+) candidates, of 1,750", suggest("example", "--model", model)[1])
     assert 25 * 20 <= int(read[1]) <= 25 * 20 + 70 * 3
     alone, both = (suggest("example", "--all", "--method", "ranker", *more)[0] for more in ([], ["--model", model]))
     assert both["score"].sum() == pytest.approx(alone["score"].sum(), rel=1e-3)

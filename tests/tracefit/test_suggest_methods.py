@@ -5,11 +5,11 @@ import csv
 import pytest
 
 from sweeps.registry import known_methods
-from sweeps.validation import validation_splits
 from tracedata.pairs import among
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
+from tracerank.validation import validation_splits
 
 
 def rows(path):

@@ -4,23 +4,30 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_frozen = False  # gc.get_freeze_count() would walk every frozen object
+_may_freeze = False
+
+
+def own_process() -> None:
+    """Say that this process is one of tracefit's commands, and not a user's program that calls the library."""
+    global _may_freeze
+    _may_freeze = True
 
 
 @contextmanager
 def imports_without_gc() -> Iterator[None]:
-    """Exempt what is imported here from garbage collection.
+    """Pause garbage collection. In a process of tracefit's own, what is first imported here stays exempt from it.
 
     Searching torch's and transformers' objects takes a quarter of their import, and every Trainer does it again.
     """
-    global _frozen
-    if _frozen or not gc.isenabled():
+    global _may_freeze
+    if not gc.isenabled():
         yield
         return
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
-        _frozen = True
+        if _may_freeze:
+            gc.freeze()
+            _may_freeze = False
         gc.enable()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from tracedata.support.startup import own_process
 from tracefit.cli import checking, models, reading, results, review, suggesting
 from tracefit.cli.sweep import app as sweep_app
 from tracetrain.runs.command import train
@@ -32,6 +33,7 @@ def _print_version(is_asked: bool) -> None:
 def _start(
     _: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
 ) -> None:
+    own_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may lack a letter of an id
         sys.stdout.reconfigure(errors="backslashreplace")
 

@@ -18,7 +18,7 @@ def suggest(
     inputs: options.Inputs = None,
     links: options.Links = None,
     no_links: Annotated[bool, Option("--no-links", help="Ignore the project's known pairs.")] = False,
-    cut: Annotated[str | None, Option(metavar="f1|f2|recall:R", help="What the cut aims at; else f2.")] = None,
+    cut: Annotated[str | None, Option(metavar="f1|f2|recall:R|links:N", help="What the cut aims at; else f2.")] = None,
     every_pair: Annotated[bool, Option("--all", help="Write every pair, not only the likely ones.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add columns that say why.")] = False,
     method: Annotated[
@@ -43,7 +43,7 @@ def suggest(
     with imports_without_gc():
         from tracedata.workspace.lookup import open_project, project_in
         from tracefit.outputs import check_output, check_table_name, write_table
-        from tracefit.suggesting import Request, suggestions
+        from tracefit.suggesting import Request, projects_in, suggestions
         from tracerank.rules import read_goal
 
     with exit_on_user_error():
@@ -56,7 +56,7 @@ def suggest(
         check_table_name(output)
         others, goal = [project_in(*other) for other in opened], read_goal(cut) if cut else None
         request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
-        write_table(output, columns := suggestions(workspace, level, request))
+        write_table(output, columns := suggestions(projects_in(workspace, level), request))
         hint, links_found = "" if explain else " --explain says why.", sum(columns["predicted"])
         say(f"Wrote {len(columns['rank'])} pairs to {output}, {links_found} of them predicted links.{hint}")
 

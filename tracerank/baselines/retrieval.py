@@ -8,12 +8,12 @@ from pydantic import Field
 from tracedata.pairs import Labels
 from tracedata.support.settings import Settings
 from tracerank.encoders.encoding import exact_vectors
-from tracerank.encoders.model_files import find_model
+from tracerank.encoders.model_files import DEFAULT_ENCODER as DEFAULT_ENCODER
+from tracerank.encoders.model_files import find_sentence_encoder
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.rules import BEST_FEW, RuleSearch
 from tracerank.vectors import Vectors
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _MOST_LSI_DIMENSIONS = 200
 _VERSION = 1  # raise it when the same texts would get other scores
 
@@ -82,11 +82,9 @@ def lsi(setup: Setup) -> Retrieval:
 
 def embedding(setup: Setup) -> Retrieval:
     Settings.checked(setup.settings, setup.name)
-    files = find_model(setup.model or DEFAULT_ENCODER, only_to_encode=True)
-    files.check_sentence_encoder()
-
+    files = find_sentence_encoder(setup.model, setup.prefixes)
     return Retrieval(
-        ["embedding", files.version, setup.max_length],
+        ["embedding", files.encoder_version, setup.max_length],
         lambda task: exact_vectors(files, setup.max_length, task.texts),
         encoder=files.name,
     )

@@ -1,72 +1,78 @@
-"""What an encoder makes of each text."""
+"""What an encoder makes of each text. A text is read after its side's prompt, if the model has one."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import islice
 
 import numpy as np
 
 from tracedata.pairs import Texts
 from tracedata.support.progress import progress_bar
-from tracedata.support.startup import imports_without_gc
-from tracerank.encoders.encoding_cache import EncodedText, EncodingCache, Floats
+from tracerank.encoders.encoding_cache import EncodedText, EncodingCache
 from tracerank.encoders.model_files import ModelFiles
-from tracerank.encoders.runtimes import LONGEST_WINDOW, start_graph, start_torch
-from tracerank.vectors import Vectors, check_finite
+from tracerank.encoders.runtimes import Runtime, Window, start_exact, start_quick
+from tracerank.vectors import Vectors, check_finite, unit_rows
 
 _TEXTS_AT_ONCE = 2048  # stored together, so an interrupted run loses no more
 
 
+def encode_sides(files: ModelFiles, texts: Texts) -> list[EncodedText]:
+    """The sources, then the targets."""
+    for_sources, for_targets = files.prompts
+    if for_sources == for_targets:
+        return encode_texts(files, texts.sources + texts.targets)
+    start = cache(lambda: start_quick(files))
+    return _encode(files, texts.sources, for_sources, start) + _encode(files, texts.targets, for_targets, start)
+
+
 def encode_texts(files: ModelFiles, texts: Sequence[str]) -> list[EncodedText]:
-    """A text longer than the encoder's window is read in several."""
-    cache = EncodingCache(files.version)
-    encoded = cache.read(texts)
+    """As targets. A text longer than the encoder's window is read in several."""
+    return _encode(files, texts, files.prompts[1], lambda: start_quick(files))
+
+
+@lru_cache(maxsize=16)
+def exact_vectors(files: ModelFiles, max_length: int | None, texts: Texts) -> Vectors:
+    """What Sentence Transformers gives: in full precision, and of as much of each text as fits one window."""
+    runtime = start_exact(files, max_length, len(texts.sources + texts.targets))
+    sides = []
+    for side, prompt in zip((texts.sources, texts.targets), files.prompts, strict=True):
+        vectors = {text: window.vector for text, (window,) in _read(runtime, list(dict.fromkeys(side)), prompt)}
+        check_finite(rows := np.array([vectors[text] for text in side]))
+        sides.append(unit_rows(rows))
+    return Vectors(*sides)
+
+
+def _encode(files: ModelFiles, texts: Sequence[str], prompt: str, start: Callable[[], Runtime]) -> list[EncodedText]:
+    store = EncodingCache(files.version, prompt)
+    encoded = store.read(texts)
     if missing := [text for text in dict.fromkeys(texts) if text not in encoded]:
-        with imports_without_gc():
-            tokenizer, length, run = start_graph(files, len(missing), in_8_bits=True) or start_torch(files)
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(min(length, LONGEST_WINDOW))
-        unknown = [id_ for id_ in map(tokenizer.token_to_id, ("[UNK]", "<unk>")) if id_ is not None]
-        with progress_bar("encoding", len(missing), "text", show=True, leave=False) as bar:
-            for start in range(0, len(missing), _TEXTS_AT_ONCE):
-                batch = missing[start : start + _TEXTS_AT_ONCE]
-                windows = [[part.ids for part in (one, *one.overflowing)] for one in tokenizer.encode_batch(batch)]
-                outputs = run([window for parts in windows for window in parts])
-                for text, parts in zip(batch, windows, strict=True):
-                    encoded[text] = _gathered(parts, [next(outputs) for _ in parts], unknown)
-                    bar.update()
-                cache.write({text: encoded[text] for text in batch})
+        runtime = start()
+        gathered = (
+            (text, _gathered(windows, runtime.unknown_ids)) for text, windows in _read(runtime, missing, prompt)
+        )
+        while fresh := dict(islice(gathered, _TEXTS_AT_ONCE)):
+            store.write(fresh)
+            encoded |= fresh
     return [encoded[text] for text in texts]
 
 
-def _gathered(windows: list[list[int]], outputs: list[tuple[Floats, Floats]], unknown: list[int]) -> EncodedText:
-    vector = sum(len(states) * vector for vector, states in outputs)
-    ids, states = np.concatenate(windows), np.concatenate([states for _, states in outputs])
+def _read(runtime: Runtime, texts: list[str], prompt: str) -> Iterator[tuple[str, list[Window]]]:
+    with progress_bar("encoding", len(texts), "text", show=True, leave=False) as bar:
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            batch = texts[start : start + _TEXTS_AT_ONCE]
+            for text, windows in zip(batch, runtime.read(batch, prompt), strict=True):
+                bar.update()
+                yield text, windows
+
+
+def _gathered(windows: list[Window], unknown_ids: list[int]) -> EncodedText:
+    vector = sum(len(window.ids) * window.vector for window in windows)
+    ids, states = np.concatenate([one.ids for one in windows]), np.concatenate([one.states for one in windows])
     check_finite(states)
     order = np.argsort(ids, kind="stable")
     pieces, starts, counts = np.unique(ids[order], return_index=True, return_counts=True)
     sums = np.add.reduceat(states[order], starts)
     sums *= 127 / np.maximum(np.abs(sums).max(axis=1, keepdims=True), 1e-9)
     whole = np.rint(sums).astype(np.int8)
-    unread = float(np.isin(ids, unknown).mean())
+    unread = float(np.isin(ids, unknown_ids).mean())
     return EncodedText(np.asarray(vector, np.float32), unread, pieces.astype(np.int32), counts.astype(np.int32), whole)
-
-
-@lru_cache(maxsize=16)
-def exact_vectors(files: ModelFiles, max_length: int | None, texts: Texts) -> Vectors:
-    """What Sentence Transformers gives: in full precision, and of as much of each text as fits one window."""
-    runtime = start_graph(files, len(texts.sources + texts.targets), in_8_bits=False)
-    if runtime is None or (max_length or 0) > runtime.max_length:
-        with imports_without_gc():
-            from tracerank.encoders.sentence_encoder import encode, load_encoder
-
-        return encode(load_encoder(files, max_length), texts)
-    runtime.tokenizer.no_padding()
-    runtime.tokenizer.enable_truncation(max_length or runtime.max_length)
-
-    def vectors(distinct: list[str]) -> Iterator[Floats]:
-        with progress_bar("encoding", len(distinct), "text", show=True, leave=False) as bar:
-            for vector, _ in runtime.run([one.ids for one in runtime.tokenizer.encode_batch(distinct)]):
-                bar.update()
-                yield vector
-
-    return Vectors.of(texts, lambda distinct: list(vectors(distinct)))

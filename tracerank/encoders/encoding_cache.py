@@ -1,10 +1,10 @@
 """Encoded texts on disk, by model and text.
 
 Each batch is one file, written by rename, so processes need no lock. Any file may be deleted at any time.
+Its name ends in its checksum, and one that no longer matches is encoded again.
 """
 
 import hashlib
-import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import safetensors.numpy
+import xxhash
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
@@ -20,7 +21,7 @@ from tracedata.support.storage import cache_folder, write_atomically
 
 Floats: TypeAlias = NDArray[np.float32]
 
-_VERSION = 2
+_VERSION = 3
 _MOST_BYTES = 2 * 2**30
 _BY_PIECE = ("pieces", "counts", "states")
 
@@ -34,9 +35,9 @@ class EncodedText(NamedTuple):
 
 
 class EncodingCache:
-    def __init__(self, model_version: str) -> None:
+    def __init__(self, model_version: str, prompt: str) -> None:
         self._folder = cache_folder() / "encodings"
-        self._prefix = f"{_VERSION}-{model_version}-"
+        self._prefix = f"{_VERSION}-{model_version}-{xxhash.xxh3_64_hexdigest(prompt.encode())}-"
 
     def read(self, texts: Sequence[str]) -> dict[str, EncodedText]:
         wanted, found = {_key(text): text for text in texts}, dict[str, EncodedText]()
@@ -53,9 +54,10 @@ class EncodingCache:
             "ends": np.cumsum([0, *(len(one.pieces) for one in encoded.values())]),
             **{name: np.concatenate([getattr(one, name) for one in encoded.values()]) for name in _BY_PIECE},
         }
+        content = safetensors.numpy.save(tensors)
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # the pieces tell which words a text has
-            write_atomically(self._folder / f"{self._prefix}{uuid.uuid4().hex}", safetensors.numpy.save(tensors))
+            write_atomically(self._folder / f"{self._prefix}{xxhash.xxh3_128_hexdigest(content)}", content)
         except OSError as error:
             say(f"Encodings are not kept in {self._folder}: {error.strerror}.")
         with suppress(OSError):  # another process may be tidying too
@@ -74,7 +76,11 @@ def _take(path: Path, wanted: dict[bytes, str]) -> dict[str, EncodedText]:
     keys = map(bytes, file.get_tensor("keys"))
     if not (rows := {key: row for row, key in enumerate(keys) if key in wanted}):
         return {}
-    vectors, unread, ends, *by_piece = (file.get_tensor(name) for name in ("vectors", "unread", "ends", *_BY_PIECE))
+    if not path.name.endswith(xxhash.xxh3_128_hexdigest(content := path.read_bytes())):
+        path.unlink()
+        return {}
+    tensors = safetensors.numpy.load(content)
+    vectors, unread, ends, *by_piece = (tensors[name] for name in ("vectors", "unread", "ends", *_BY_PIECE))
     with suppress(OSError):
         path.touch()
     return {

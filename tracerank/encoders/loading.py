@@ -20,17 +20,27 @@ def safe_options() -> dict[str, Any]:
 
 
 @contextmanager
-def loading(files: ModelFiles) -> Iterator[None]:
-    """Quiet, and with one line for an error. The caller checks what the library's report would show."""
-    transformers.logging.disable_progress_bar()
-    verbosity = transformers.logging.get_verbosity()
+def quietly() -> Iterator[None]:
+    """Without the library's reports and progress bars."""
+    verbosity, had_bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity(logging.ERROR)
+    transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        raise UserError(f"Cannot load {files.name}: {str(error).splitlines()[0]}") from None
     finally:
         transformers.logging.set_verbosity(verbosity)
+        if had_bars:
+            transformers.logging.enable_progress_bar()
+
+
+@contextmanager
+def loading(files: ModelFiles) -> Iterator[None]:
+    """Quiet, and with one line for an error. The caller checks what the library's report would show."""
+    try:
+        with quietly():
+            yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise UserError(f"Cannot load {files.name}: {str(error).splitlines()[0]}") from None
 
 
 def check_tokenizer(files: ModelFiles, tokenizer: PreTrainedTokenizerBase) -> None:

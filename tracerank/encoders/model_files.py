@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from tracedata.support.errors import UserError
 from tracedata.support.storage import cache_folder, digest, write_atomically
 
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "recipe.toml")
 _MODULE = "[1-9]_*/"  # a sentence encoder's, such as 1_Pooling
 _SAFE, _PICKLED = "model*.safetensors", "pytorch_model*.bin"
@@ -22,13 +23,37 @@ class ModelFiles:
     name: str  # as the user gave it
     folder: Path
     hub_name: str | None = None  # None for a local folder
+    prefixes: tuple[str, ...] = ()  # the user's, in place of the model's prompts: one for all, or one for each side
 
     @cached_property
     def config(self) -> dict[str, Any]:
+        return self.settings("config.json")
+
+    def settings(self, name: str) -> Any:
+        """One of its JSON files, which is empty if it is missing."""
         try:
-            return dict(json.loads((self.folder / "config.json").read_bytes()))
+            values = json.loads(path.read_bytes()) if (path := self.folder / name).is_file() else {}
+            return list(values) if name == "modules.json" else dict(values)
         except (ValueError, TypeError):
-            raise UserError(f"{self.name}: config.json is damaged. Fetch the model again.") from None
+            raise UserError(f"{self.name}: {name} is damaged. Fetch the model again.") from None
+
+    @cached_property
+    def prompts(self) -> tuple[str, str]:
+        """What goes before each source, which is the query, and before each target, which is the document."""
+        if self.prefixes:
+            return self.prefixes[0], self.prefixes[-1]
+        saved = self.settings("config_sentence_transformers.json")
+        prompts, default = saved.get("prompts") or {}, saved.get("default_prompt_name")
+        for_sources, for_targets = (
+            next(filter(None, map(prompts.get, (*names, default))), "")
+            for names in (["query"], ["document", "passage", "corpus"])
+        )
+        return for_sources, for_targets
+
+    @property
+    def encoder_version(self) -> str:
+        """All that its encodings depend on."""
+        return digest(self.version, self.prompts) if any(self.prompts) else self.version
 
     @cached_property
     def version(self) -> str:
@@ -43,10 +68,9 @@ class ModelFiles:
         """Refuse a model that cannot give single texts their vectors, or whose modules are code of its own."""
         if any(name.endswith("ForSequenceClassification") for name in self.config.get("architectures") or ()):
             raise UserError(f"{self.name} is a pair classifier, not an encoder of single texts. Use it with --model.")
-        listing = self.folder / "modules.json"
         try:
-            types = [str(module["type"]) for module in json.loads(listing.read_bytes())] if listing.is_file() else []
-        except (ValueError, TypeError, KeyError):
+            types = [str(module["type"]) for module in self.settings("modules.json")]
+        except (TypeError, KeyError):
             raise UserError(f"{self.name}: modules.json is damaged. Fetch the model again.") from None
         if foreign := [name for name in types if not name.startswith("sentence_transformers.")]:
             raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")
@@ -56,7 +80,7 @@ def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:
     """`name` is a folder, a hub name, or a hub name followed by `@revision`."""
     if Path(name).exists():
         files = ModelFiles(name, Path(name))
-    elif name.startswith((".", "/", "~")) or name.count("/") > 1:
+    elif name.startswith((".", "/", "~")) or name.partition("@")[0].count("/") > 1:
         raise UserError(f"{name}: no such model folder. Check the path.")
     else:
         repository, _, revision = name.partition("@")
@@ -67,6 +91,14 @@ def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:
         if not (allows_pickles() or any(path.parent.glob(_SAFE))):
             raise _only_pickles(name)
     return files
+
+
+def find_sentence_encoder(name: str | None, prefixes: tuple[str, ...] = ()) -> ModelFiles:
+    if len(prefixes) > 2:
+        raise UserError("Give one prefix for every text, or two: the sources' and the targets'.")
+    files = find_model(name or DEFAULT_ENCODER, only_to_encode=True)
+    files.check_sentence_encoder()
+    return replace(files, prefixes=prefixes)
 
 
 def allows_pickles() -> bool:

@@ -5,8 +5,7 @@ import shutil
 import string
 from pathlib import Path
 
-from filelock import FileLock
-
+from tracedata.support.locks import locked
 from tracedata.support.storage import cache_folder
 from tracedata.workspace.lookup import EXAMPLE, load_project
 from tracerank.encoders.model_files import ModelFiles, find_model
@@ -19,7 +18,7 @@ def find_encoder(name: str) -> ModelFiles:
         return find_model(name)
     folder = cache_folder() / "models" / TINY_RANDOM
     if not folder.is_dir():
-        with FileLock(folder.with_suffix(".lock")):
+        with locked(folder.with_suffix(".lock")):
             if not folder.is_dir():
                 unfinished = folder.with_suffix(".partial")
                 shutil.rmtree(unfinished, ignore_errors=True)
@@ -32,6 +31,8 @@ def _build(folder: Path) -> None:
     import torch
     import transformers
 
+    from tracerank.encoders.loading import quietly
+
     texts = load_project(EXAMPLE).texts
     characters = string.ascii_lowercase + string.digits + string.punctuation
     words = sorted({*re.findall(r"[a-z]+", " ".join(texts.sources + texts.targets).lower()), *characters})
@@ -39,7 +40,7 @@ def _build(folder: Path) -> None:
     config = transformers.BertConfig(
         vocab_size=len(vocabulary), hidden_size=32, num_hidden_layers=3, num_attention_heads=2, intermediate_size=64
     )
-    transformers.logging.disable_progress_bar()
-    torch.manual_seed(0)
-    transformers.BertModel(config).save_pretrained(folder)
+    with quietly(), torch.random.fork_rng(devices=()):
+        torch.default_generator.manual_seed(0)
+        transformers.BertModel(config).save_pretrained(folder)
     transformers.BertTokenizer({token: index for index, token in enumerate(vocabulary)}).save_pretrained(folder)

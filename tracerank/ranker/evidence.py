@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from tracedata.pairs import Pairs, Scores, Texts
-from tracerank.encoders.encoding import encode_texts
+from tracerank.encoders.encoding import encode_sides
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.lexical import Terms
 from tracerank.ranker.candidates import Candidates
@@ -70,7 +70,7 @@ class Evidence:
 @lru_cache(maxsize=16)
 def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all_pairs_up_to: int) -> Evidence:
     shape, terms = (len(texts.sources), len(texts.targets)), Terms(texts, words)
-    encoded = encode_texts(encoder, texts.sources + texts.targets)
+    encoded = encode_sides(encoder, texts)
     pieces = Pieces(encoded, shape[0])
     if "words" not in without and np.mean([text.unread for text in encoded]) > _MOST_UNREAD:
         without |= {"encoder"}

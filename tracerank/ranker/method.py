@@ -1,26 +1,29 @@
 """The ranker behind the method interface."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import get_args
 
 from pydantic import Field, field_validator
 
-from tracedata.pairs import Scores, Texts, among
+from tracedata.benchmarks.families import family_of
+from tracedata.pairs import Texts
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings
 from tracedata.support.storage import digest
-from tracerank.baselines.retrieval import DEFAULT_ENCODER
-from tracerank.encoders.model_files import ModelFiles, find_model
+from tracerank.encoders.model_files import ModelFiles, find_sentence_encoder
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.ranker.evidence import ALL_PAIRS_UP_TO, Evidence, Part, evidence_of
 from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.refit import fit_weights
-from tracerank.ranker.weights import Weights, read_weights
+from tracerank.ranker.weights import Weights, fingerprint, read_weights
 from tracerank.rules import Goal
 
 _VERSION = 1  # raise it when the same task would get other scores
+# Each benchmark has a pair far above this, and most mixes of two have none. A small excerpt may have none either.
+_ALIKE, _ENOUGH_PAIRS = 0.5, 100
 
 
 class RankerSettings(Settings):
@@ -45,6 +48,7 @@ class Ranker(Method):
     goal: Goal
     weights: Weights | None
     is_calibrated = True
+    scores_every_pair = False
     needs_other_projects = True
 
     @property
@@ -54,10 +58,15 @@ class Ranker(Method):
     def identity(self) -> object:
         without = [part for part in get_args(Part) if part in self.settings.without]
         weights = self.weights and digest(self.weights.model_dump())
-        return ["ranker", _VERSION, self.encoder.version, without, self.settings.all_pairs_up_to, self.goal, weights]
+        encoder = self.encoder.encoder_version
+        return ["ranker", _VERSION, encoder, without, self.settings.all_pairs_up_to, self.goal, weights]
 
     def narrowed(self, task: Task) -> Task:
-        return Task(task.texts, task.labels, task.others)
+        return Task(task.texts, task.labels, task.others, closed=task.closed)
+
+    def has_seen(self, name: str, texts: Texts) -> bool:
+        fitted_on = self.weights.fitted_on if self.weights else {}
+        return fingerprint(texts) in fitted_on.values() or family_of(name) in map(family_of, fitted_on)
 
     def check(self, task: Task) -> None:
         if not (self.weights or any(len(other.labels.links) for other in task.others)):
@@ -72,12 +81,27 @@ class Ranker(Method):
 
     def fit(self, task: Task) -> Fitted:
         ranking = self.ranking(task)
-        return self.decide(ranking, task, ranking.probabilities(task.labels))
+        pairs = ranking.candidates.pairs
+        is_open, probabilities = task.is_open(pairs), ranking.probabilities(task.labels)
+        rule, notes = expected_rule(probabilities[is_open], self.goal), tuple(self.doubts(ranking))
+        return Fitted(lambda wanted: ranking.scored(probabilities, wanted), rule, pairs[is_open], notes)
 
-    def decide(self, ranking: Ranking, task: Task, probabilities: Scores) -> Fitted:
-        is_open = ~among(ranking.candidates.pairs, task.labels.pairs)
-        rule = expected_rule(probabilities[is_open], self.goal)
-        return Fitted(lambda pairs: ranking.scored(probabilities, pairs), rule, ranking.candidates.pairs[is_open])
+    def doubts(self, ranking: Ranking) -> Iterator[str]:
+        """Why the ranking may be poor."""
+        counts, split = ranking.evidence.terms.counts, ranking.candidates.shape[0]
+        if "encoder" in ranking.evidence.without:
+            name = self.encoder.name
+            yield f"{name} cannot read these texts, so only their words count. Give a multilingual --encoder."
+        elif not (counts[:split].sum(axis=0) * counts[split:].sum(axis=0)).any():
+            yield (
+                "The two levels share no word, so only the encoder ranks them. "
+                "For two languages, give a multilingual one."
+            )
+        elif ranking.evidence.best_cosine < _ALIKE and len(ranking.candidates) >= _ENOUGH_PAIRS:
+            yield (
+                "No two texts are much alike, so these suggestions may all be wrong. "
+                "Check that the files belong together."
+            )
 
 
 @lru_cache(maxsize=64)
@@ -88,6 +112,5 @@ def _fitted_on(projects: tuple[Task, ...], ranker: Ranker) -> Weights:
 
 def ranker(setup: Setup) -> Ranker:
     settings = RankerSettings.checked(setup.settings, setup.name)
-    encoder = find_model(setup.model or DEFAULT_ENCODER, only_to_encode=True)
-    encoder.check_sentence_encoder()
+    encoder = find_sentence_encoder(setup.model, setup.prefixes)
     return Ranker(encoder, settings, setup.goal or "f2", read_weights(setup.weights) if setup.weights else None)

@@ -1,17 +1,24 @@
 """Fitting a method on a user's project, with its decision rule fitted on pairs that it did not train on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sweeps.protocols import Split
-from tracedata.pairs import Labels, among
+from tracedata.pairs import Labels, Pairs, among
 from tracedata.splits import stratified_parts
 from tracerank.method import Fitted, Method, Task
 from tracerank.rules import Rule, RuleSearch
 
 FOLDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    task: Task
+    # Every pair outside the training set, so that outer folds with this training set share one fit.
+    to_score: Pairs
+    truth: Labels  # the pairs among those that this split is judged on
 
 
 def validation_splits(task: Task) -> list[Split]:
@@ -36,7 +43,7 @@ def _own_splits(task: Task) -> Iterator[Split]:
     for part in np.unique(parts):
         given = task.labels[parts != part]
         hidden = every_pair[~among(every_pair, given.pairs)]
-        yield Split(replace(task, labels=given), hidden, task.labels.over(hidden))
+        yield Split(replace(task, labels=given, closed=((), ())), hidden, task.labels.over(hidden))
 
 
 def _other_splits(task: Task) -> Iterator[Split]:
