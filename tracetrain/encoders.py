@@ -23,13 +23,29 @@ def load_tokenizer(files: ModelFiles) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
-def load_for_training(files: ModelFiles, seed: int) -> PreTrainedModel:
+def load_for_training(files: ModelFiles, seed: int, ranking_head: bool = False) -> PreTrainedModel:
     torch.manual_seed(seed)  # the new classifier's weights are drawn while loading
     labels = {"id2label": LABELS, "label2id": {name: index for index, name in LABELS.items()}}
-    model, untrained = _load(files, ignore_mismatched_sizes=True, **labels)
+    model, untrained = _load(files) if ranking_head else _load(files, ignore_mismatched_sizes=True, **labels)
+    if ranking_head:
+        if untrained or model.config.num_labels != 1:
+            raise UserError(f"{files.name} has no ranking head to keep. Name a reranker, or remove ranking_head.")
+        as_link_classifier(model)
     if absent := [name for name in untrained if name.startswith(model.base_model_prefix) and "pooler" not in name]:
         raise UserError(f"{files.name} has no weights that fit {absent[0]}. Fetch the model again.")
     return model
+
+
+def as_link_classifier(model: PreTrainedModel) -> None:
+    """Give the model its two labels. A reranker's one score becomes the log-odds of a link."""
+    if model.config.num_labels == 1:
+        head = [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1]
+        for name, weight in list(head.named_parameters()):
+            halves = torch.cat([-weight.detach() / 2, weight.detach() / 2])
+            head.register_parameter(name, torch.nn.Parameter(halves, weight.requires_grad))
+        head.out_features = model.num_labels = len(LABELS)
+        model.config.problem_type = None
+    model.config.id2label, model.config.label2id = dict(LABELS), {name: index for index, name in LABELS.items()}
 
 
 def load_trained(files: ModelFiles) -> PreTrainedModel:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tracetrain.fitting import Fitting
 
 # Keys of a whole recipe that a search may set, in the first stage's table.
-_RECIPE_KEYS = ("truncation", "validation", "cut", "clusters")
+_RECIPE_KEYS = ("ranking_head", "truncation", "validation", "cut", "clusters")
 
 # A search builds a method for every trial; these are read and hashed once.
 _load_recipe, _find_encoder = cache(load_recipe), cache(find_encoder)

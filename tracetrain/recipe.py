@@ -93,6 +93,7 @@ class Recipe(Settings):
     model: str = "google-bert/bert-base-uncased"
     max_length: int = Field(128, ge=8)
     architecture: Literal["classifier", "bi-encoder", "clusters"] = "classifier"
+    ranking_head: bool = False
     truncation: Literal["longer", "target"] = "longer"
     validation: float = Field(0.0, ge=0, lt=1)
     cut: Literal["f1", "f2"] = "f1"
@@ -109,6 +110,8 @@ class Recipe(Settings):
             if any(stage.loss == "contrastive" for stage in self.stages):
                 raise ValueError('the contrastive loss is for a sentence encoder; set architecture = "bi-encoder"')
             return self
+        if self.ranking_head:
+            raise ValueError("ranking_head is for a classifier")
         if not self.validation:
             raise ValueError("a sentence encoder needs a validation share to fit its threshold on")
         for stage in self.stages:

@@ -43,7 +43,9 @@ class PairFitting(Fitting):
         frozen_cache: FrozenCache | None = None,
     ) -> None:
         hardware = find_hardware(execution)
-        super().__init__(files, load_for_training(files, task.seed), recipe, task, execution, hardware)
+        super().__init__(
+            files, load_for_training(files, task.seed, recipe.ranking_head), recipe, task, execution, hardware
+        )
         self.tokenizer, self._shared_cache = load_tokenizer(files), frozen_cache
         self._tokens = cache(
             partial(PairTokens, self.tokenizer, max_length=recipe.max_length, truncation=recipe.truncation)

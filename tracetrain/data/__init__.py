@@ -1,0 +1,1 @@
+"""The pairs that a trainer reads."""
