@@ -92,7 +92,7 @@ def test_every_unused_row_is_reported(write_project):
     project = load_project(str(folder))
     assert project.known.pairs.tolist() == [[0, 0], [0, 1], [0, 2]]
     assert project.known.is_link.tolist() == [True, True, False]
-    reasons = ["has no text", "no id", "repeats", "'S2' is not among", "'T9' is in no given file"]
+    reasons = ["has no text", "no id", "repeats", "to 'S2', as 'S2' has no text", "'T9' is in no given file"]
     assert all(reason in note for reason, note in zip(reasons, project.left_out, strict=True))
 
 

@@ -28,6 +28,7 @@ class Reading(Settings):
     read_hidden: bool = False  # whether hidden sheets and rows count
     id_pattern: str | None = None  # a regular expression for the ids in prose
     id_clashes: Literal["stop", "first", "number"] = "stop"  # what to do where one id has two texts
+    keep_order: bool = False  # whether order alone says which end of a link is the upper one
     unit: Literal["file", "function"] = "function"  # of source code
     include: list[str] = Field(default_factory=list)  # patterns as in .gitignore, for a folder of source code
     exclude: list[str] = Field(default_factory=list)

@@ -16,6 +16,7 @@ def read_inputs(
     paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading, in_memory: Mapping[Path, Table] | None = None
 ) -> dict[Path, Document]:
     """A path that is `in_memory` only names its table."""
+    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading
 
     def read(path: Path, only_links: bool) -> Document:
         if in_memory and path in in_memory:

@@ -19,7 +19,12 @@ class LevelLayout(Settings):
     name: str = Field(min_length=1)
     files: list[str] = Field(min_length=1)
     select: list[str] = Field(default_factory=list)
-    parent: str | None = None  # else the level before it
+    parent: str | list[str] | None = None  # else the level before it
+    optional_parents: list[str] = Field(default_factory=list)  # its links may go there, but need not cover them
+
+    @property
+    def parents(self) -> list[str] | None:
+        return [self.parent] if isinstance(self.parent, str) else self.parent
 
 
 class Layout(Reading):
@@ -32,12 +37,12 @@ class Layout(Reading):
     levels: list[LevelLayout] = Field(min_length=2)
 
     @model_validator(mode="after")
-    def _levels_form_a_tree(self) -> Self:
+    def _parents_come_first(self) -> Self:
         names = [level.name for level in self.levels]
         for at, level in enumerate(self.levels):
             if level.name in names[:at]:
                 raise ValueError(f"two levels are named '{level.name}'")
-            if level.parent is not None and level.parent not in names[:at]:
+            if not {*(level.parents or ()), *level.optional_parents} <= set(names[:at]):
                 raise ValueError(f"the parent of '{level.name}' must be a level before it")
         return self
 
@@ -45,15 +50,23 @@ class Layout(Reading):
         """With paths relative to `folder`, where the file will be."""
 
         def relative(paths: list[str]) -> list[str]:
-            return [Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix() for path in paths]
+            return [Path(os.path.relpath(absolute(Path(path)), folder.resolve())).as_posix() for path in paths]
 
         values = self.model_copy(update={"links": relative(self.links)}).model_dump(exclude_defaults=True)
         levels = [tomli_w.dumps(level | {"files": relative(level["files"])}) for level in values.pop("levels")]
         return "\n[[levels]]\n".join([tomli_w.dumps({"format": FORMAT, **values}), *levels])
 
 
+def absolute(path: Path) -> Path:
+    """With its symbolic links kept, since one may point to a later revision tomorrow."""
+    plain = Path(os.path.normpath(path.absolute()))
+    return plain if plain.resolve() == path.resolve() else path.parent.resolve() / path.name  # as for link/../file
+
+
 def read_layout(path: Path) -> Layout:
     """With paths as seen from the working folder."""
+    if not path.is_file():
+        raise UserError(f"There is no {path}. Name the files, or save them with `tracefit init SOURCES TARGETS`.")
     values = read_toml(path)
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise UserError(f"{path} has format {values['format']}, from a newer tracefit. Upgrade to read it.")

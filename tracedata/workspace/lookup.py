@@ -1,6 +1,7 @@
 """From a command's arguments to a workspace or a project."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +9,15 @@ from pathlib import Path
 from tracedata.benchmarks.registry import benchmarks
 from tracedata.decisions.matrix import project_of, read_matrices
 from tracedata.formats.document import Document
-from tracedata.formats.settings import Fields, Reading
+from tracedata.formats.settings import FIELD_OPTIONS, Fields, Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Project
 from tracedata.support.errors import UserError
 from tracedata.support.storage import bundled
+from tracedata.workspace.assembly import assemble, read_documents
 from tracedata.workspace.inputs import check_has_items, read_inputs
-from tracedata.workspace.layout import LAYOUT_FILE, Layout, LevelLayout, read_layout
-from tracedata.workspace.levels import Workspace, assemble, read_workspace
+from tracedata.workspace.layout import LAYOUT_FILE, Layout, LevelLayout, absolute, read_layout
+from tracedata.workspace.levels import Workspace
 from tracedata.workspace.selection import ALL, find_levels, level_name
 
 EXAMPLE = "example"
@@ -29,7 +31,8 @@ def load_project(name: str, complete: bool = False) -> Project:
 
 def project_in(workspace: Workspace, level: str | None) -> Project:
     """Two levels with their decisions."""
-    matrix, *others = read_matrices(workspace, level)
+    matrices = read_matrices(workspace, level)
+    matrix, *others = [one for one in matrices if one.level_pair.name == level] or matrices
     if others:
         name = workspace.name
         raise UserError(
@@ -64,24 +67,33 @@ def open_workspace(
 ) -> Workspace:
     """No input means tracefit.toml. One is a project, or a file with all levels. Several are a file for each level."""
     reading = Reading(fields=reading) if isinstance(reading, Fields) else reading or Reading()
-    if len(inputs) > 1:
-        return read_workspace("the project", _layout(inputs, links, selectors, reading), in_memory)
-    name = inputs[0] if inputs else LAYOUT_FILE
-    path = layout_or_itself(Path(name))
-    if path.suffix == ".toml":
+    if path := layout_named(inputs):
         if links or selectors or reading != Reading():
             raise UserError(f"{path} already says how to read the files. Make the change there.")
-        if not path.is_file():
-            raise UserError(f"There is no {path}. Name the files, or save them with `tracefit init SOURCES TARGETS`.")
-        return replace(read_workspace(str(path), read_layout(path)), folder=path.parent)
-    if path.is_file() or (not files_in(path) and any(path.rglob(".doorstop.yml"))):
-        return _open_single_file(read_inputs([path], links, reading, in_memory), path, links, selectors, reading)
+        return _open_saved(path)
+    return open_files(inputs, links, selectors, reading, in_memory)
+
+
+def open_files(
+    inputs: Sequence[str],
+    links: Sequence[Path],
+    selectors: Sequence[str],
+    reading: Reading,
+    in_memory: Mapping[Path, Table] | None = None,
+) -> Workspace:
+    """As they are, whatever a tracefit.toml beside them says."""
+    if len(inputs) > 1:
+        layout = layout_of(inputs, links, selectors, reading)
+        return assemble("the project", layout, read_documents(layout, in_memory))
+    name, path = inputs[0], Path(inputs[0])
+    if path.is_file() or (not files_in(path) and _holds_doorstop(path)):
+        documents = read_inputs([path], links, reading, in_memory)
+        return assemble(str(path), layout_within(documents[path], links, selectors, reading), documents)
     if folder := _find_folder(name):
         sources, targets, known = (_only(folder, stem) for stem in _STEMS)
         files = [str(sources or folder / "sources.csv"), str(targets or folder / "targets.csv")]
-        workspace = read_workspace(
-            name, _layout(files, [*filter(None, [known]), *links], selectors, reading), in_memory
-        )
+        layout = layout_of(files, [*filter(None, [known]), *links], selectors, reading)
+        workspace = assemble(name, layout, read_documents(layout, in_memory))
         if folder == path:
             # Spelt as a path, so that a user's folder never passes for the benchmark of the same name.
             return replace(workspace, name=f"{folder}/", folder=folder)
@@ -89,6 +101,17 @@ def open_workspace(
     if links or selectors or reading != Reading():
         raise UserError(f"{name} is a benchmark, which takes no --links, --select or fields.")
     return benchmarks()[name].load()
+
+
+def layout_named(inputs: Sequence[str]) -> Path | None:
+    """The project file that a command's arguments stand for, if they do."""
+    path = layout_or_itself(Path(inputs[0] if inputs else LAYOUT_FILE))
+    return path if len(inputs) < 2 and path.suffix.casefold() == ".toml" else None
+
+
+def holds_levels(folder: Path) -> bool:
+    """Whether it is a project even without a tracefit.toml."""
+    return bool(files_in(folder)) or _holds_doorstop(folder)
 
 
 def layout_or_itself(path: Path) -> Path:
@@ -104,14 +127,14 @@ def files_in(folder: Path) -> list[Path]:
     return [path for stem in _STEMS for path in _named(folder, stem)]
 
 
-def _layout(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str], reading: Reading) -> Layout:
+def layout_of(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str], reading: Reading) -> Layout:
     if len(selectors) not in (0, len(files)):
         raise UserError(
             f"Give one --select for each of the {len(files)} levels, from the top; '{ALL}' takes a whole file."
         )
     chosen = [[selector] for selector in selectors] or [[] for _ in files]
     names = [
-        level_name(select[0]) if select and select != [ALL] else Path(file).resolve().stem
+        level_name(select[0]) if select and select != [ALL] else _stem(Path(file))
         for file, select in zip(files, chosen, strict=True)
     ]
     if len(set(names)) < len(names) or "" in names:
@@ -120,19 +143,44 @@ def _layout(files: Sequence[str], links: Sequence[Path], selectors: Sequence[str
     return Layout(levels=levels, links=[*map(str, links)], **reading.model_dump(exclude_defaults=True))
 
 
-def _open_single_file(
-    documents: Mapping[Path, Document], path: Path, links: Sequence[Path], selectors: Sequence[str], reading: Reading
-) -> Workspace:
-    check_has_items(documents[path])
+def layout_within(document: Document, links: Sequence[Path], selectors: Sequence[str], reading: Reading) -> Layout:
+    """Of one file that holds all levels."""
+    check_has_items(document)
     if len(selectors) == 1:
         raise UserError("Give one --select for each level, from the top: at least two.")
-    found = [(selector, None) for selector in selectors] or find_levels(documents[path])
-    layout = _layout([str(path)] * len(found), links, [selector for selector, _ in found], reading)
-    names = {selector: level.name for (selector, _), level in zip(found, layout.levels, strict=True)}
-    for at, (_, parent) in enumerate(found):
-        if parent and parent != found[at - 1][0]:
-            layout.levels[at] = layout.levels[at].model_copy(update={"parent": names[parent]})
-    return assemble(str(path), layout, documents)
+    parents = {} if selectors else find_levels(document)
+    layout = layout_of([str(document.path)] * len(selectors or parents), links, selectors or list(parents), reading)
+    names = {selector: level.name for selector, level in zip(parents, layout.levels, strict=False)}
+    for at, own in enumerate([names[up] for up in ups] for ups in parents.values()):
+        if at and own != [layout.levels[at - 1].name]:
+            layout.levels[at] = layout.levels[at].model_copy(update={"parent": own[0] if len(own) == 1 else own})
+    return layout
+
+
+def _open_saved(path: Path) -> Workspace:
+    layout = read_layout(path)
+    try:
+        workspace = assemble(str(path), layout, read_documents(layout), is_saved=True)
+    except UserError as error:
+        raise UserError(f"{error}{_as_keys(str(error), path)}") from None
+    return replace(workspace, folder=path.parent)
+
+
+def _as_keys(message: str, path: Path) -> str:
+    """The commands that read a project file take no reading options, so a remedy that names one needs its key."""
+    keys = {option: f"{role} under [fields]" for role, option in FIELD_OPTIONS.items()}
+    keys |= {name: name for name in Reading.model_fields} | {"select": "select under [[levels]]"}
+    options = dict.fromkeys(re.findall(r"(?<!\S)--([a-z-]+)", message))
+    named = [f"--{one} is the key {key}" for one in options if (key := keys.get(one.replace("-", "_")))]
+    return f" In {path}, {' and '.join(named)}." if named else ""
+
+
+def _holds_doorstop(folder: Path) -> bool:
+    return any(folder.rglob(".doorstop.yml"))
+
+
+def _stem(path: Path) -> str:
+    return absolute(path).name if path.is_dir() else absolute(path).stem
 
 
 def _find_folder(name: str) -> Path | None:

@@ -18,6 +18,7 @@ GROUPINGS: dict[str, Callable[[Item], str]] = {
 }
 _OTHER_WORDS = {"spec": "part", "specification": "part", "sheet": "part", "document": "part", "module": "part"}
 _SHOWN = 12
+_MOST_LEVELS = 200
 
 
 def groups(items: Sequence[Item], grouping: str) -> Counter[str]:
@@ -44,25 +45,61 @@ def select(documents: Sequence[Document], selectors: Sequence[str]) -> list[Item
     return [item for item in items if any(test(item) for test in tests)]
 
 
-def find_levels(document: Document) -> list[tuple[str, str | None]]:
-    """The selector of each level of one file and of its parent, the top first, if its links leave no doubt."""
-    for grouping in GROUPINGS:
-        if len(names := groups(document.items, grouping)) < 2:
-            continue
-        parents: dict[str, set[str]] = {name: set() for name in names}
-        declared = {(upper, lower, True) for lower, upper in document.parents.items() if {upper, lower} <= names.keys()}
-        for upper, lower, is_directed in declared or _links_between(document, grouping):
-            parents[lower].add(upper if is_directed else lower)  # which makes a cycle
-        if sorted(map(len, parents.values())) == [0] + [1] * (len(names) - 1):
-            try:
-                order = list(TopologicalSorter(parents).static_order())
-            except CycleError:
-                break
-            return [(f"{grouping}:{name}", next((f"{grouping}:{up}" for up in parents[name]), None)) for name in order]
-    raise UserError(
-        f"{document.path} does not show which of its parts is above which. Give a second file, or name the levels "
-        f"from the top with one --select each. It has {_offer(document.items)}."
-    )
+def find_levels(document: Document) -> dict[str, list[str]]:
+    """The selector of each level of one file with those of its parents, the top first, if its links leave no doubt."""
+    groupings = ["part"] if document.parents else GROUPINGS
+    found = [(grouping, parents) for grouping in groupings if (parents := _hierarchy(document, grouping))]
+    if not found:
+        raise UserError(
+            f"{document.path} does not show which of its parts is above which. Give a second file, or name the levels "
+            f"from the top with one --select each. It has {_offer(document.items)}."
+        )
+    grouping, parents = min(found, key=lambda one: not _is_a_tree(one[1]))
+    return {f"{grouping}:{name}": [f"{grouping}:{up}" for up in ups] for name, ups in parents.items()}
+
+
+def _hierarchy(document: Document, grouping: str) -> dict[str, list[str]] | None:
+    if not 2 <= len(names := groups(document.items, grouping)) <= _MOST_LEVELS:
+        return None
+    links = _links_between(document, grouping)
+    linked = {name: [up for up in names if (up, name, True) in links] for name in names}
+    declared = {name: [up] if (up := document.parents.get(name)) in names else [] for name in names}
+    if not any(declared.values()):
+        return _in_order(linked, declared) if all(is_directed for *_, is_directed in links) else None
+    # Doorstop allows one root, so a second document at the top is declared as a child of the first.
+    beside = [
+        name
+        for name in names
+        if declared[name]
+        and not declared[declared[name][0]]
+        and not linked[name]
+        and any(declared[low] == declared[name] and name in linked[low] for low in names)
+    ]
+    if not (found := _in_order(linked, declared | {name: [] for name in beside})):
+        return _in_order(declared, declared)
+    document.assumed += [
+        f"{document.path}: {name} is a top level beside {declared[name][0]}, as it has no links up" for name in beside
+    ]
+    return found
+
+
+def _is_a_tree(parents: dict[str, list[str]]) -> bool:
+    return sorted(map(len, parents.values())) == [0] + [1] * (len(parents) - 1)
+
+
+def _in_order(linked: dict[str, list[str]], declared: dict[str, list[str]]) -> dict[str, list[str]] | None:
+    """Without parents that are reached through another parent anyway. None for a cycle, or a level that is apart."""
+    parents = {name: list(dict.fromkeys([*declared[name], *linked[name]])) for name in linked}
+    ancestors: dict[str, set[str]] = {}
+    try:
+        for name in TopologicalSorter(parents).static_order():
+            further = {one for up in parents[name] for one in ancestors[up]}
+            ancestors[name] = further | set(parents[name])
+            parents[name] = [up for up in parents[name] if up in declared[name] or up not in further]
+    except CycleError:
+        return None
+    is_joined = all(parents[name] or any(name in ups for ups in parents.values()) for name in parents)
+    return {name: parents[name] for name in ancestors} if is_joined else None
 
 
 def level_name(selector: str) -> str:
@@ -71,6 +108,8 @@ def level_name(selector: str) -> str:
 
 
 def _check_one_level(document: Document) -> None:
+    if any(item.code for item in document.items[:1]):
+        return
     if len(groups(document.items, "part")) > 1 or (
         len(groups(document.items, "type")) > 1 and _links_between(document, "type")
     ):

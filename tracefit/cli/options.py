@@ -33,6 +33,13 @@ TextField = Annotated[list[str] | None, Option(metavar="NAME", help="The one wit
 TitleField = Annotated[list[str] | None, Option(metavar="NAME", help="The one with the titles.")]
 LinkField = Annotated[list[str] | None, Option(metavar="NAME", help="A column or relation type with trace links.")]
 Encoder = Annotated[str | None, Option(metavar="ID", help="The pretrained model, as a hub name or a folder.")]
+Prefix = Annotated[
+    list[str] | None,
+    Option(
+        metavar="TEXT",
+        help="What the encoder wants before each text, such as 'query: '; twice for sources, then targets.",
+    ),
+]
 Weights = Annotated[Path | None, Option(metavar="FILE", help="The ranker's weights, from `tracefit refit`.")]
 Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who decides; else git's user.name, or your login.")]
 
@@ -54,6 +61,10 @@ _READING: dict[str, Any] = {
     "id_clashes": Annotated[
         Literal["stop", "first", "number"] | None,
         Option(help="Where one id has two texts: stop, keep the first, or number the others."),
+    ],
+    "keep_order": Annotated[
+        bool | None,
+        Option("--keep-order", help="Take the first level or column for the upper, whatever the links say."),
     ],
     "unit": Annotated[Literal["file", "function"] | None, Option(help="Of source code; else function.")],
     "include": Annotated[list[str] | None, Option(metavar="GLOB", help="Read only these source files.")],

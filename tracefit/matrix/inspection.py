@@ -33,7 +33,7 @@ def inspect_files(paths: Sequence[Path], link_paths: Sequence[Path], reading: Re
     for document in documents:
         if not document.references:
             check_has_items(document)
-    collections = [collect(document.items) for document in documents]
+    collections = [collect(document.items, reading.id_clashes) for document in documents]
     level_of: dict[Item, str] = {}
     for document in documents:
         grouping = main_grouping(document.items)

@@ -132,7 +132,7 @@ def provenance(workspace: Workspace, made: str, models: dict[str, str]) -> Sheet
 
 
 def left_out(workspace: Workspace) -> Sheet:
-    return Sheet("Left out", {"Row": 140}, [[note] for note in dict.fromkeys(workspace.left_out)])
+    return Sheet("Left out", {"Row": 140}, [[note] for note in dict.fromkeys(workspace.skipped)])
 
 
 def _sha256(path: Path) -> str:
