@@ -129,7 +129,7 @@ def test_a_line_torn_anywhere_loses_nothing_else(here, decide, tracefit, refused
     log.append([last])
     assert "line 2: cut short" in tracefit("check", expect=1).stderr
     assert states()["S2", "T2"] == "accepted"
-    for line, message in ((b"<<<<<<< ours\n", "line 3 is not a decision"), (b'{"format":2,"x":1}\n', "newer tracefit")):
+    for line, message in ((b"<<<<<<< ours\n", "line 3 is not a decision"), (b'{"format":3,"x":1}\n', "newer tracefit")):
         LOG.write_bytes(whole + line)
         assert message in refused("check")
 

@@ -1,32 +1,59 @@
 """Where each pair stands, once the decisions are laid over the files as they are today."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tracedata.decisions.log import Action, Decision, DecisionLog, in_force
+from tracedata.decisions import deciding, offers
+from tracedata.decisions.attributes import hash_attributes, hashes_of
+from tracedata.decisions.ledger import Ledger
+from tracedata.decisions.log import LINKING, STATEMENTS, Decision, DecisionLog
+from tracedata.decisions.log import Ends as Ends
+from tracedata.decisions.wordings import NOT_YET
 from tracedata.pairs import Labels, as_pairs
 from tracedata.project import Project
-from tracedata.support.errors import UserError
 from tracedata.workspace.levels import LevelPair, Workspace
 
 Pair: TypeAlias = tuple[int, int]
-Ends: TypeAlias = tuple[str | None, str | None]
 # A suspect link and a reopened rejection were decided on a text that has changed since.
 LinkStatus: TypeAlias = Literal["imported", "accepted", "suspect", "rejected", "reopened", "deferred", "disputed"]
 
 LINKS: tuple[LinkStatus, ...] = ("imported", "accepted", "suspect")
 
 
-@dataclass
+class Entry(NamedTuple):
+    """One step in the history of a pair."""
+
+    decision: Decision
+    fate: Literal["stands", "lapsed", "replaced", "undone"]
+    ends_then: Ends
+
+
+@dataclass(eq=False)
 class TraceMatrix:
-    """Of one pair of levels."""
+    """Of one pair of levels. All its decisions bear today's ids, and come the oldest first."""
 
     level_pair: LevelPair
-    decisions: dict[Ends, list[Decision]] = field(default_factory=dict)  # those in force
+    ledger: Ledger
+    all_matrices: dict[LevelPair, "TraceMatrix"] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def records(self) -> dict[Ends, list[Decision]]:
+        """Also those that were replaced or undone."""
+        records: dict[Ends, list[Decision]] = {}
+        for one in self.ledger.about(self.level_pair):
+            records.setdefault((one.source, one.target), []).append(one)
+        return records
+
+    @cached_property
+    def decisions(self) -> dict[Ends, list[Decision]]:
+        """Those in force."""
+        in_force = self.ledger.is_in_force
+        return {ends: kept for ends, own in self.records.items() if (kept := [one for one in own if in_force(one)])}
 
     @cached_property
     def states(self) -> dict[Pair, LinkStatus]:
@@ -34,11 +61,25 @@ class TraceMatrix:
             pair: "imported" if reference.is_link else "rejected"
             for pair, reference in self.level_pair.imported.items()
         }
-        for (source, target), decisions in self.decisions.items():
-            pair = self.pair(source, target)
-            if pair and (state := self._state(decisions, states.get(pair))):
+        for ends, decisions in self.decisions.items():
+            if (pair := self.pair(*ends)) and (state := self._state(decisions, states.get(pair))):
                 states[pair] = state
-        return states
+        return states | dict.fromkeys(self.left_behind, "suspect")
+
+    @cached_property
+    def left_behind(self) -> dict[Pair, Decision]:
+        """Links that the files still give by an id which has passed to another item, each with its old record."""
+        found = {}
+        for one in (one for own in self.records.values() for one in own if one.action in LINKING):
+            then = self.ledger.as_written[one.id]
+            if then is not one and (pair := self.pair(*then.ends)) and (link := self.level_pair.imported.get(pair)):
+                named = (isinstance(end, str) for end in (link.upper, link.lower))
+                is_misled = any(
+                    is_named and id_ != old for is_named, id_, old in zip(named, one.ends, then.ends, strict=True)
+                )
+                if is_misled and link.is_link and all(other.action == "defer" for other in self.about(pair)):
+                    found[pair] = then
+        return found
 
     @cached_property
     def exempt(self) -> tuple[dict[int, Decision], dict[int, Decision]]:
@@ -50,119 +91,223 @@ class TraceMatrix:
                 exempt[side][self.level_pair.sides[side].positions[str(ends[side])]] = current[-1]
         return exempt
 
+    @cached_property
+    def derived(self) -> list[int]:
+        """The targets that their own file declares to need no parent."""
+        return [at for at, item in enumerate(self.level_pair.sides[1].items) if item.derived]
+
+    @cached_property
+    def deferred(self) -> dict[Pair, list[Decision]]:
+        """A deferral is a mark beside the status, so a link or a dispute may have one too."""
+        deferred: dict[Pair, list[Decision]] = {}
+        for ends, own in self.decisions.items():
+            for one in own:
+                if one.action == "defer" and self.is_current(one) and (pair := self.pair(*ends)):
+                    deferred.setdefault(pair, []).append(one)
+        return deferred
+
+    @cached_property
+    def lapses(self) -> list[Decision]:
+        """The rejections, deferrals and rationales whose text has changed, and that nobody has answered since."""
+        lapses = []
+        for ends, own in self.decisions.items():
+            stale = [one for one in own if one.action not in LINKING and not self.is_current(one)]
+            if stale and self.holds(ends) and not any(one.action != "import" and self.is_current(one) for one in own):
+                lapses += stale
+        return lapses
+
+    @cached_property
+    def lost(self) -> dict[Ends, list[Decision]]:
+        """What has lost an end, until someone acknowledges that."""
+        gone = ((ends, own) for ends, own in self.decisions.items() if not self.holds(ends))
+        is_acknowledged = self.ledger.is_acknowledged
+        return {ends: left for ends, own in gone if (left := [one for one in own if not is_acknowledged(one)])}
+
     @property
     def dangling(self) -> list[Decision]:
-        """Accepted links that have lost an end."""
-        lost = (ones for ends, ones in self.decisions.items() if None not in ends and not self.pair(*ends))
-        return [accepted[-1] for ones in lost if (accepted := [one for one in ones if one.action == "accept"])]
+        """The latest record of each link that has lost an end."""
+        linking = ([one for one in own if one.action in LINKING] for own in self.lost.values())
+        return [own[-1] for own in linking if own]
+
+    @cached_property
+    def contradictions(self) -> list[tuple[Decision, list[Pair]]]:
+        """Each "no child" or "no parent" whose requirement has links all the same."""
+        linked: dict[tuple[int, int], list[Pair]] = defaultdict(list)
+        for pair in self.links() if any(self.exempt) else ():
+            for side, at in enumerate(pair):
+                if at in self.exempt[side]:
+                    linked[side, at].append(pair)
+        return [(self.exempt[side][at], pairs) for (side, at), pairs in sorted(linked.items())]
+
+    @cached_property
+    def offers(self) -> dict[Pair, offers.Offer]:
+        return offers.offers_in(self)
+
+    @cached_property
+    def new(self) -> tuple[set[int], set[int]]:
+        """The sources and targets whose id and text both came with the latest revision that brought any."""
+        revisions = self.ledger.store.revisions
+        came = [
+            [
+                min(revisions.id_came.get(id_, NOT_YET), revisions.hash_came.get(hash_, NOT_YET))
+                for id_, hash_ in zip(side.ids, side.hashes, strict=True)
+            ]
+            for side in self.level_pair.sides
+        ]
+        first = revisions.times[0] if revisions.times else NOT_YET
+        latest = max(when for side in came for when in side)
+        sources, targets = ({at for at, when in enumerate(side) if when == latest != first} for side in came)
+        return sources, targets
 
     def links(self) -> list[Pair]:
         return sorted(pair for pair, state in self.states.items() if state in LINKS)
+
+    def gaps(self, side: int) -> list[int]:
+        """The sources that lack a child, or the targets that lack a parent, in every level that could give one."""
+        needs = self.ledger.workspace.needs()
+        need = next((one for one in needs if one.side == side and self.level_pair in one.level_pairs), None)
+        if need is None:
+            return []
+        matrices = [self.all_matrices[one] for one in need.level_pairs]
+        settled = {at for one in matrices for at in (*one.exempt[side], *(pair[side] for pair in one.links()))}
+        settled.update(self.derived if side else ())
+        return [at for at in range(len(self.level_pair.sides[side])) if at not in settled]
 
     def labels(self) -> Labels:
         """Whatever is in doubt is unknown again."""
         settled = sorted(pair for pair, state in self.states.items() if state in ("imported", "accepted", "rejected"))
         return Labels(as_pairs(settled), np.array([self.states[pair] != "rejected" for pair in settled], dtype=bool))
 
+    def unrecorded(self) -> list[Pair]:
+        """Links in the files whose texts are not on record, so that they cannot turn suspect."""
+        imported = (pair for pair, state in self.states.items() if state == "imported")
+        return sorted(pair for pair in imported if not self.recorded(pair))
+
     def pair(self, source: str | None, target: str | None) -> Pair | None:
-        above, below = (side.positions for side in self.level_pair.sides)
+        above, below = self._positions
         return (above[source], below[target]) if source in above and target in below else None
 
     def holds(self, ends: Ends) -> bool:
         """Whether every end that is named is in the files."""
-        return all(id_ is None or id_ in side.positions for id_, side in zip(ends, self.level_pair.sides, strict=True))
+        return all(id_ is None or id_ in known for id_, known in zip(ends, self._positions, strict=True))
 
     def ends(self, pair: Pair) -> tuple[str, str]:
-        return self.level_pair.sides[0].ids[pair[0]], self.level_pair.sides[1].ids[pair[1]]
+        sources, targets = self.level_pair.sides
+        return sources.ids[pair[0]], targets.ids[pair[1]]
+
+    def hashes(self, ends: Ends) -> Ends:
+        return self._hashes[0].get(ends[0]), self._hashes[1].get(ends[1])
+
+    def attributes(self, side: int, id_: str | None) -> str | None:
+        at = self._positions[side].get(id_ or "")
+        return None if at is None else hash_attributes(self.level_pair.sides[side].items[at].attributes)
 
     def about(self, pair: Pair) -> list[Decision]:
         return self.decisions.get(self.ends(pair), [])
 
-    def changed(self, decision: Decision) -> list[str]:
-        """The ids of its ends that have changed or gone since."""
-        then = (decision.source, decision.source_hash), (decision.target, decision.target_hash)
-        return [id_ for side, (id_, hash_) in enumerate(then) if id_ is not None and self._hash(side, id_) != hash_]
+    def votes(self, pair: Pair) -> list[Decision]:
+        """Every reviewer's acceptance or rejection of it as it reads today."""
+        return [one for one in self.about(pair) if one.action in ("accept", "reject") and self.is_current(one)]
 
-    def is_current(self, decision: Decision) -> bool:
-        return not self.changed(decision)
-
-    def decide(
-        self,
-        who: str,
-        action: Action,
-        ends: Ends,
-        rationale: str = "",
-        method: str | None = None,
-        score: float | None = None,
-    ) -> Decision:
-        """A new decision. It overrules another person's only where the two are already known to disagree."""
-        if action in ("no-parent", "no-child") and not rationale.strip():
-            raise UserError(f"'{action}' needs a rationale. Say why there is none.")
-        earlier, pair = self.decisions.get(ends, []), self.pair(*ends)
-        settles = pair is not None and self.states.get(pair) == "disputed"
-        replaced = [
-            one.id
-            for one in earlier
-            if one.action == "defer"
-            or (one.who == who and one.action != "import" and self.is_current(one))
-            or (action != "defer" and (settles or one.action == "import" or self.changed(one)))
-        ]
-        values = {
-            "who": who,
-            "action": action,
-            "level": self.level_pair.name,
-            "source": ends[0],
-            "target": ends[1],
-            "source_hash": self._hash(0, ends[0]),
-            "target_hash": self._hash(1, ends[1]),
-            "method": method,
-            "score": score,
-            "rationale": rationale.strip() or None,
-            "replaces": replaced or None,
-        }
-        return Decision.checked(values, "The decision")
-
-    def unrecorded(self) -> list[Pair]:
-        """Links in the files whose texts are not on record, so that they cannot turn suspect."""
-        imported = (pair for pair, state in sorted(self.states.items()) if state == "imported")
-        return [pair for pair in imported if not self.approval(pair)]
+    def approvals(self, pair: Pair) -> list[Decision]:
+        """Every acceptance that stands. For a suspect link, those that its change has outdated."""
+        accepted = [one for one in self.about(pair) if one.action == "accept"]
+        return [one for one in accepted if self.is_current(one)] or accepted
 
     def approval(self, pair: Pair) -> Decision | None:
-        """The latest acceptance or record of import."""
-        return next((one for one in reversed(self.about(pair)) if one.action in ("accept", "import")), None)
+        """The latest acceptance, or else the record of its import."""
+        return next(reversed(self.approvals(pair)), None) or self.recorded(pair)
 
-    def _hash(self, side: int, id_: str | None) -> str | None:
-        level = self.level_pair.sides[side]
-        return level.hashes[level.positions[id_]] if id_ in level.positions else None
+    def recorded(self, pair: Pair) -> Decision | None:
+        """The record of its import, which is no approval."""
+        return next((one for one in reversed(self.about(pair)) if one.action == "import"), None)
+
+    def outdated(self, pair: Pair) -> Decision | None:
+        """The decision that a suspect link, a reopened pair or a lapsed deferral goes back to."""
+        stale = [one for one in self.about(pair) if not self.is_current(one)]
+        wanted = ("reject",) if self.states.get(pair) == "reopened" else LINKING
+        fitting = [one for one in stale if one.action in wanted]
+        return self.left_behind.get(pair) or next(reversed(fitting or stale), None)
+
+    def history(self, ends: Ends) -> list[Entry]:
+        return [Entry(one, self._fate(one), self.ledger.as_written[one.id].ends) for one in self.records.get(ends, ())]
+
+    def changed(self, decision: Decision) -> list[str]:
+        """The ids of its ends that have changed or gone since."""
+        return [id_ for side, id_ in enumerate(decision.ends) if id_ is not None and self.has_changed(decision, side)]
+
+    def has_changed(self, decision: Decision, side: int) -> bool:
+        id_, hash_ = decision.ends[side], decision.hashes[side]
+        return id_ is not None and (
+            self._hashes[side].get(id_) != hash_ or bool(self.changed_attributes(decision, side))
+        )
+
+    def changed_attributes(self, decision: Decision, side: int) -> list[str]:
+        """Of those that make a link suspect."""
+        if not self._watched or decision.format == 1 or decision.action not in LINKING:
+            return []
+        before, after = decision.attributes[side], self.attributes(side, decision.ends[side])
+        return [name for name in self._watched if before != after and hashes_of(name, before) != hashes_of(name, after)]
+
+    def is_current(self, decision: Decision) -> bool:
+        if self._watched:
+            return not self.changed(decision)
+        sources, targets = self._hashes
+        return sources.get(decision.source) == decision.source_hash and (
+            targets.get(decision.target) == decision.target_hash
+        )
+
+    def seen(self, ends: Ends) -> str:
+        """What `decide` and `unseen` need to know of the decisions that a reviewer has been shown."""
+        return " ".join(one.id for one in self.decisions.get(ends, ()))
+
+    def unseen(self, ends: Ends, seen: Container[str], who: str) -> list[Decision]:
+        others = (one for one in self.decisions.get(ends, ()) if one.who != who and one.action != "import")
+        return [one for one in others if one.id not in seen]
+
+    decide = deciding.decide
+
+    @cached_property
+    def _positions(self) -> list[dict[str, int]]:
+        return [side.positions for side in self.level_pair.sides]
+
+    @cached_property
+    def _hashes(self) -> list[dict[str | None, str]]:
+        return [{id_: side.hashes[at] for id_, at in side.positions.items()} for side in self.level_pair.sides]
+
+    @cached_property
+    def _watched(self) -> list[str]:
+        return self.ledger.workspace.layout.suspect_attributes
+
+    def _fate(self, decision: Decision) -> Literal["stands", "lapsed", "replaced", "undone"]:
+        if decision.id in self.ledger.undone:
+            return "undone"
+        if decision.id in self.ledger.replaced:
+            return "replaced"
+        return "lapsed" if decision.action in STATEMENTS and not self.is_current(decision) else "stands"
 
     def _state(self, decisions: list[Decision], in_files: LinkStatus | None) -> LinkStatus | None:
         now = {one.action for one in decisions if self.is_current(one)}
         before = {one.action for one in decisions} - now
-        if {"accept", "reject"} <= now:
-            return "disputed"
-        if now & {"accept", "reject"}:
-            return "accepted" if "accept" in now else "rejected"
-        if in_files == "imported" and "import" in now:
-            return "imported"
+        if "accept" in now:
+            return "disputed" if "reject" in now else "accepted"
+        if "reject" in now:
+            return "rejected"
         if "reject" in before:
             return "reopened"
-        if "accept" in before or (in_files == "imported" and "import" in before):
+        if "accept" in before:
+            return "suspect"
+        if in_files == "imported" and "import" in before:
             return "suspect"
         return in_files or ("deferred" if "defer" in now else None)
 
 
-def trace_matrices(workspace: Workspace, decisions: Sequence[Decision]) -> list[TraceMatrix]:
-    by_name = {level_pair.name: TraceMatrix(level_pair) for level_pair in workspace.level_pairs}
-
-    def fit(matrix: TraceMatrix, one: Decision) -> int:
-        ends = zip((one.source, one.target), matrix.level_pair.sides, strict=True)
-        return sum(id_ in side.positions for id_, side in ends)
-
-    for one in in_force(decisions):
-        # A level may have been renamed.
-        matrix = by_name.get(one.level) or max(by_name.values(), key=lambda matrix: fit(matrix, one))
-        matrix.decisions.setdefault((one.source, one.target), []).append(one)
-    return list(by_name.values())
+def trace_matrices(
+    workspace: Workspace, decisions: Sequence[Decision], follow_renames: bool = True
+) -> list[TraceMatrix]:
+    ledger, matrices = Ledger(workspace, decisions, follow_renames), dict[LevelPair, TraceMatrix]()
+    matrices.update((level_pair, TraceMatrix(level_pair, ledger, matrices)) for level_pair in workspace.level_pairs)
+    return list(matrices.values())
 
 
 def read_matrices(workspace: Workspace, level: str | None = None) -> list[TraceMatrix]:
@@ -176,6 +321,8 @@ def read_matrices(workspace: Workspace, level: str | None = None) -> list[TraceM
 
 
 def project_of(workspace: Workspace, matrix: TraceMatrix) -> Project:
-    name = workspace.name if len(workspace.level_pairs) == 1 else f"{workspace.name}#{matrix.level_pair.name}"
-    closed = tuple(matrix.exempt[0]), tuple(matrix.exempt[1])
-    return Project(name, *matrix.level_pair.sides, matrix.labels(), workspace.complete, (*workspace.left_out,), closed)
+    level_pair, left_out = matrix.level_pair, tuple(workspace.left_out)
+    name = workspace.name if len(workspace.level_pairs) == 1 else f"{workspace.name}#{level_pair.name}"
+    closed = tuple(matrix.exempt[0]), tuple(dict.fromkeys([*matrix.exempt[1], *matrix.derived]))
+    mentions = tuple(level_pair.mentions)
+    return Project(name, *level_pair.sides, matrix.labels(), workspace.complete, left_out, closed, mentions)

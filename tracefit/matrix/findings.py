@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from tracedata.decisions.matrix import Pair, TraceMatrix
+from tracedata.decisions.changes import why_in_doubt as why_in_doubt
+from tracedata.decisions.matrix import TraceMatrix
 from tracedata.support.errors import UserError
 from tracedata.support.storage import read_versioned_json, write_json
 from tracedata.workspace.levels import Workspace
@@ -39,14 +40,6 @@ def findings_of(workspace: Workspace, matrices: Sequence[TraceMatrix]) -> list[F
             lost.add(ends)
             found.append(Finding("dangling", "", link.source, link.target, f"an end is in no file ({link.place})"))
     return sorted(found, key=lambda finding: get_args(Kind).index(finding.kind))
-
-
-def why_in_doubt(matrix: TraceMatrix, pair: Pair) -> str:
-    decisions = [one for one in matrix.about(pair) if one.action != "defer"]
-    if matrix.states[pair] == "disputed":
-        return ", ".join(f"{one.who} {one.action}s" for one in decisions if matrix.is_current(one))
-    last = decisions[-1]
-    return f"{' and '.join(matrix.changed(last))} changed after {last.who} {last.action}ed it on {last.when[:10]}"
 
 
 def _of_matrix(matrix: TraceMatrix) -> Iterator[Finding]:

@@ -1,0 +1,40 @@
+"""How two wordings differ, word by word."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+# A word or a single sign, with the white space after it. That is shown, but never counts as a difference.
+_TOKEN = re.compile(r"(?:^\s+)?(?:\w+|\S)\s*")
+
+
+class Piece(NamedTuple):
+    kind: Literal["same", "removed", "added"]
+    text: str
+
+
+def difference(before: str, after: str) -> list[Piece]:
+    """The pieces that are not removed make up `after`."""
+    from rapidfuzz.distance import Indel
+
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    pieces: list[Piece] = []
+    old_end = new_end = 0
+    for block in Indel.editops([one.strip() for one in old], [one.strip() for one in new]).as_matching_blocks():
+        pieces.append(Piece("removed", "".join(old[old_end : block.a])))
+        pieces.append(Piece("added", "".join(new[new_end : block.b])))
+        old_end, new_end = block.a + block.size, block.b + block.size
+        pieces.append(Piece("same", "".join(new[block.b : new_end])))
+    return [piece for piece in pieces if piece.text]
+
+
+def as_marked_text(pieces: Iterable[Piece], context: int = 8) -> str:
+    """On one line, in the manner of `git diff --word-diff`. Unchanged stretches keep `context` words at each end."""
+    parts = []
+    for kind, text in pieces:
+        words, space = text.split(), " " * text[-1:].isspace()
+        if kind == "same" and len(words) > 2 * context + 1:
+            words = [*words[:context], "…", *words[-context:]]
+        start, end = {"same": ("", ""), "removed": ("[-", "-]"), "added": ("{+", "+}")}[kind]
+        parts.append(start + " ".join(words) + end + space)
+    return "".join(parts).replace("-] {+", "-]{+").strip()

@@ -1,0 +1,108 @@
+"""What became of the items that were decided on and are no longer in the files as they were."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from tracedata.decisions.log import Decision
+from tracedata.decisions.renames import Former, RenameSearch
+from tracedata.decisions.similarity import WordIndex, WordWeights, words_of
+from tracedata.decisions.wordings import NOT_YET, Version, WordingStore, text_of
+from tracedata.project import Requirements
+
+_FORMER = " (former)"  # marks an id that has passed to another item
+_CONTAINED = 0.6  # the least share of a part's weight that the whole must hold
+_WEIGHED_TEXTS = 2_000  # enough to tell common words from rare ones
+
+
+class Succession:
+    """Of one level as it was read. The answers are kept, since a review asks again after every decision."""
+
+    def __init__(self, level: Requirements, store: WordingStore) -> None:
+        self._level, self._store = level, store
+        self._ids: dict[tuple[str, str], str] = {}
+        self._indexes: dict[str, WordIndex] = {}
+        self._heirs: dict[Version, list[int]] = {}
+
+    def ids_today(
+        self, outdated: Mapping[str, Sequence[tuple[str, Decision]]], first_decided: Mapping[str, str]
+    ) -> dict[str, str]:
+        """The new id of each that has one. `outdated` has each id's hashes and decisions, the oldest first.
+
+        `first_decided` says when each of today's items was first decided on. It stands in for the record of
+        revisions, which git may not keep: two items that were decided on in turn are not one and the same.
+        """
+        keys = {id_: (id_, own[-1][0]) for id_, own in outdated.items()}
+        if not all(key in self._ids for key in keys.values()):
+            found = self._search(outdated, first_decided)
+            self._ids.update((key, found.get(id_, id_)) for id_, key in keys.items())
+        return {id_: self._ids[key] for id_, key in keys.items() if self._ids[key] != id_}
+
+    def heirs(self, version: Version) -> list[int]:
+        """The items that came as this one went, and are a part of it or hold it whole."""
+        if version not in self._heirs:
+            went, text = self._store.revisions.went.get(version), self._store.texts.get(version[1])
+            index, words = self._came_at(went or ""), words_of(text or "")
+            candidates = index.candidates(words) if went else []
+            self._heirs[version] = [at for at in candidates if self._inherits(at, index.words[at], version, words)]
+        return self._heirs[version]
+
+    def _search(
+        self, outdated: Mapping[str, Sequence[tuple[str, Decision]]], first_decided: Mapping[str, str]
+    ) -> dict[str, str]:
+        level, revisions = self._level, self._store.revisions
+
+        def has_new_text(former: Former, at: int) -> bool:
+            is_later = first_decided.get(level.ids[at], NOT_YET) > outdated[former.id][-1][1].when
+            return is_later and revisions.came.get((level.ids[at], level.hashes[at]), NOT_YET) >= former.went
+
+        def has_new_id(former: Former, at: int) -> bool:
+            return revisions.id_came.get(level.ids[at], NOT_YET) >= former.went
+
+        formers = [self._former(id_, [hash_ for hash_, _ in own]) for id_, own in outdated.items()]
+        found = RenameSearch(formers, level, has_new_text, has_new_id).run()
+        ids, taken = {former.id: level.ids[at] for former, at in found.items()}, set(found.values())
+        for former in formers:
+            at = level.positions.get(former.id)
+            if former not in found and at is not None and (at in taken or self._holds_an_older_text(at, former)):
+                ids[former.id] = former.id + _FORMER
+        return ids
+
+    def _former(self, id_: str, hashes: list[str]) -> Former:
+        revisions, own_id = self._store.revisions, id_.removesuffix(_FORMER)
+        if own_id not in self._level.positions:
+            hashes = [*hashes, *revisions.rewordings((own_id, hashes[-1]))]
+        latest_first = tuple(dict.fromkeys(reversed(hashes)))
+        text = next(filter(None, map(self._store.texts.get, latest_first)), None)
+        return Former(id_, latest_first, text, revisions.went.get((own_id, latest_first[0]), ""))
+
+    def _holds_an_older_text(self, at: int, former: Former) -> bool:
+        """Whether a generated id has passed to an item that stood beside the former one."""
+        came = self._store.revisions.hash_came.get(self._level.hashes[at], NOT_YET)
+        return self._level.items[at].id_is_generated and came < former.went
+
+    def _came_at(self, when: str) -> WordIndex:
+        if when not in self._indexes:
+            self._indexes[when] = WordIndex({at: text_of(self._level, at) for at in self._arrivals[when]})
+        return self._indexes[when]
+
+    @cached_property
+    def _arrivals(self) -> dict[str, list[int]]:
+        arrivals = defaultdict(list)
+        for at, version in enumerate(zip(self._level.ids, self._level.hashes, strict=True)):
+            arrivals[self._store.revisions.came.get(version, NOT_YET)].append(at)
+        return arrivals
+
+    @cached_property
+    def _weights(self) -> WordWeights:
+        return WordWeights(text_of(self._level, at) for at in range(min(len(self._level), _WEIGHED_TEXTS)))
+
+    def _inherits(self, at: int, own: list[str], version: Version, words: list[str]) -> bool:
+        level, revisions = self._level, self._store.revisions
+        went = revisions.went[version]
+        if revisions.hash_came.get(level.hashes[at], NOT_YET) < went:
+            return level.hashes[at] == version[1]  # else it is another item, and was only renamed
+        if level.items[at].id_is_generated or revisions.id_came.get(level.ids[at], NOT_YET) == went:
+            return max(self._weights.share(own, words), self._weights.share(words, own)) >= _CONTAINED
+        # An item that was there before can only have taken in one that is gone.
+        return version[0] not in level.positions and self._weights.share(words, own) >= _CONTAINED
