@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
-.PHONY: install demo test lint bench bench-long leaderboard weights
+.PHONY: install demo test test-light lint bench bench-long leaderboard weights
 
 install: $(VENV)/installed
 
@@ -23,6 +23,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-light: install
+	$(BIN)/pytest light/test_install.py
 
 lint: install
 	$(BIN)/ruff check .

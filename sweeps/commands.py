@@ -22,6 +22,8 @@ def manifest_of(sweep: Sweep) -> dict[str, Any]:
 
 
 def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
+    import optuna  # noqa: F401  # here, so that a light install is told before any worker starts
+
     from sweeps.execution.pool import run_units
 
     sweep = Sweep(config)

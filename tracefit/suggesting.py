@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sweeps.registry import build_method
 from tracedata.decisions.matrix import project_of, read_matrices
-from tracedata.pairs import Labels, Pairs
+from tracedata.pairs import Labels, Pairs, among, as_pairs
 from tracedata.project import Project, report_left_out
 from tracedata.support.errors import UserError, say
 from tracedata.workspace.levels import Workspace
@@ -17,10 +19,12 @@ from tracerank.ranker.reasons import Reason, Reasons
 from tracerank.ranker.weights import SHIPPED
 from tracerank.rerank import second_pass
 from tracerank.rules import Goal, RuleKind, RuleSearch
+from tracerank.scored import ScoredPairs
 from tracerank.scored_file import scored_columns
 from tracerank.validation import FOLDS, fit_rule, validation_splits
 
 RUNNERS_UP = 3
+_MENTION = "mention"
 MOST_PAIRS = 25_000_000  # that are ever held at once
 
 
@@ -58,12 +62,13 @@ def suggestions(projects: Sequence[Project], request: Request) -> dict[str, list
         projects = [replace(project, known=Labels.none(), closed=((), ())) for project in projects]
     projects = [project for project in projects if len(project.known) < _size(project)]
     if not projects:
-        raise UserError("Every pair is already known, so there is nothing to suggest.")
+        raise UserError("Every pair is already known, so there is nothing to suggest. --no-links ranks them all.")
     tables = [_suggest(project, request) for project in projects]
     report_left_out(note for project in (*projects, *request.train_on) for note in project.left_out)
     if known := sum(len(project.known) for project in projects):
         say(f"The {known} known pairs are left out.")
-    return {name: [cell for table in tables for cell in table[name]] for name in tables[0]}
+    columns = {name: [cell for table in tables for cell in table[name]] for name in tables[0]}
+    return {name: cells for name, cells in columns.items() if name != _MENTION or any(cells)}
 
 
 def _suggest(project: Project, request: Request) -> dict[str, list[Any]]:
@@ -79,10 +84,27 @@ def _suggest(project: Project, request: Request) -> dict[str, list[Any]]:
         say(note)
     pairs = project.texts.all_pairs() if request.every_pair or fitted.candidates is None else fitted.candidates
     scored = fitted.score(pairs[task.is_open(pairs)])
-    pairs, columns = scored_columns(
-        project, scored, fitted.rule.links(scored), None if request.every_pair else RUNNERS_UP
-    )
-    return columns | (_explained(project, pairs, request) if request.explain else {})
+    predicted = fitted.rule.links(scored)
+    mentions = as_pairs(project.mentions)
+    if len(unscored := mentions[task.is_open(mentions) & ~among(mentions, scored.pairs)]):
+        scored = ScoredPairs(np.r_[scored.pairs, unscored], np.pad(scored.scores, (0, len(unscored))))
+        predicted = np.pad(predicted, (0, len(unscored)))
+    is_mentioned = among(scored.pairs, mentions)
+    if not request.no_links:  # with it, the file is there to be measured, and mentions are no part of any score
+        predicted |= is_mentioned
+    runners_up = None if request.every_pair else RUNNERS_UP
+    pairs, columns = scored_columns(project, scored, predicted, runners_up, first=is_mentioned)
+    reasons = _explained(project, pairs, request) if request.explain else {}
+    return columns | reasons | {_MENTION: _mention_reasons(project, pairs, mentions)}
+
+
+def _mention_reasons(project: Project, pairs: Pairs, mentions: Pairs) -> list[str]:
+    reasons = [""] * len(pairs)
+    for row in np.flatnonzero(among(pairs, mentions)):
+        source, target = project.sources.ids[pairs[row, 0]], project.targets.ids[pairs[row, 1]]
+        is_upward = source.casefold() in project.texts.targets[pairs[row, 1]].casefold()
+        reasons[row] = f"{target} names {source}" if is_upward else f"{source} names {target}"
+    return reasons
 
 
 def _method(request: Request, size: int) -> Method:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tracedata.formats.registry import read_tables
-from tracedata.formats.tabular.tables import named_rows, read_flag, write_rows
+from tracedata.formats.tabular.tables import Table, named_rows, read_flag, write_rows
 from tracedata.pairs import Flags, Pairs, as_pairs
 from tracedata.project import Project
 from tracedata.support.errors import UserError
@@ -20,13 +20,18 @@ _BYTES_WORTH_ARROW = 2**20
 
 
 def scored_columns(
-    project: Project, scored: ScoredPairs, predicted: Flags, runners_up: int | None = None
+    project: Project, scored: ScoredPairs, predicted: Flags, runners_up: int | None = None, first: Flags | None = None
 ) -> tuple[Pairs, dict[str, list[Any]]]:
-    """Every pair, or the predicted ones and each source's best few others, by source and rank; and their COLUMNS."""
-    sources, ranks = scored.pairs[:, 0], scored.ranks
+    """Every pair, or the predicted ones and each source's best few others, by source and rank; and their COLUMNS.
+
+    The pairs marked `first` lead their source's, whatever they score.
+    """
+    first = np.zeros(len(predicted), dtype=bool) if first is None else first
+    ordered = ScoredPairs(scored.pairs, scored.scores + first * (np.ptp(scored.scores) + 1)) if first.any() else scored
+    sources, ranks = scored.pairs[:, 0], ordered.ranks
     rows = np.arange(len(ranks))
     if runners_up is not None:
-        last_rank = np.bincount(sources[predicted], minlength=len(project.sources)) + runners_up
+        last_rank = np.bincount(sources[predicted | first], minlength=len(project.sources)) + runners_up
         rows = np.flatnonzero(predicted | (ranks <= last_rank[sources]))
     rows = rows[np.argsort(sources[rows] << 32 | ranks[rows])]
     columns = (
@@ -43,10 +48,13 @@ def write_scored_pairs(path: Path, project: Project, scored: ScoredPairs, predic
     write_rows(path, COLUMNS, zip(*scored_columns(project, scored, predicted)[1].values(), strict=True))
 
 
-def read_scored_pairs(path: Path, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
-    check_file(path, _MOST_BYTES)
-    is_large = path.stat().st_size > _BYTES_WORTH_ARROW
-    return (is_large and _read_as_written(path, project)) or _read_row_by_row(path, project, left_out)
+def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
+    if isinstance(scores, Table):
+        return _read_row_by_row(scores.origin, [scores], project, left_out)
+    check_file(scores, _MOST_BYTES)
+    if scores.stat().st_size > _BYTES_WORTH_ARROW and (read := _read_as_written(scores, project)):
+        return read
+    return _read_row_by_row(str(scores), read_tables(scores, left_out)[:1], project, left_out)
 
 
 def _read_as_written(path: Path, project: Project) -> tuple[ScoredPairs, Flags] | None:
@@ -73,10 +81,12 @@ def _read_as_written(path: Path, project: Project) -> tuple[ScoredPairs, Flags] 
     return (scored, predicted.to_numpy(zero_copy_only=False)) if is_sound else None
 
 
-def _read_row_by_row(path: Path, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
+def _read_row_by_row(
+    origin: str, tables: list[Table], project: Project, left_out: list[str]
+) -> tuple[ScoredPairs, Flags]:
     rows: dict[tuple[int, int], tuple[float, bool]] = {}
     sources, targets = project.sources.positions, project.targets.positions
-    for table in read_tables(path, left_out)[:1]:
+    for table in tables:
         for place, cells in named_rows(table, ("source_id", "target_id", "score", "predicted"), left_out):
             source, target = cells["source_id"], cells["target_id"]
             if source not in sources or target not in targets:
@@ -88,7 +98,7 @@ def _read_row_by_row(path: Path, project: Project, left_out: list[str]) -> tuple
             if rows.setdefault((sources[source], targets[target]), row) != row:
                 raise UserError(f"{place}: an earlier row gives this pair another score. Keep one.")
     if not rows:
-        raise UserError(f"{path} lists no pair of {project.name}. Check that the two belong together.")
+        raise UserError(f"{origin} lists no pair of {project.name}. Check that the two belong together.")
     scores, predicted = zip(*rows.values(), strict=True)
     return ScoredPairs(as_pairs(list(rows)), np.array(scores)), np.array(predicted)
 

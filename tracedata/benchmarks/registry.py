@@ -11,13 +11,15 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from tracedata.formats.document import Document, Fields, Item, Reference
+from tracedata.formats.document import Document, Item, Reference
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError, say
 from tracedata.support.storage import cache_folder, write_atomically
 from tracedata.support.text import MAX_FILE_BYTES, natural_order, read_text
+from tracedata.workspace.assembly import assemble
 from tracedata.workspace.inputs import read_inputs
 from tracedata.workspace.layout import Layout, LevelLayout
-from tracedata.workspace.levels import Workspace, assemble
+from tracedata.workspace.levels import Workspace
 
 _UPSTREAM = "https://raw.githubusercontent.com"
 
@@ -43,7 +45,7 @@ class Benchmark:
             documents = {path: _read_id_and_text_cells(path) for path in sides.values()}
             documents[links] = _read_bare_pairs(links)
         else:
-            documents = read_inputs(list(sides.values()), [links], Fields())
+            documents = read_inputs(list(sides.values()), [links], Reading())
         for path in sides.values() if self.sort_by_id else ():
             documents[path].items.sort(key=lambda item: natural_order(item.id))
         levels = [LevelLayout(name=name, files=[str(path)]) for name, path in sides.items()]

@@ -5,6 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# The libraries that the light install leaves out, by the names that they are imported under.
+_NOT_IN_LIGHT = frozenset(
+    {"accelerate", "datasets", "evaluate", "imblearn", "matplotlib", "optuna", "pandas", "peft", "pyarrow"}
+    | {"sentence_transformers", "sklearn", "torch", "transformers"}
+)
+
 
 class UserError(Exception):
     """Something the user can put right. The message names the place and the remedy."""
@@ -24,9 +30,23 @@ def describe_os_error(error: OSError) -> str:
 
 
 @contextmanager
-def exit_on_user_error() -> Iterator[None]:
+def explaining_light_install() -> Iterator[None]:
     try:
         yield
+    except ModuleNotFoundError as error:
+        if (library := str(error.name).partition(".")[0]) not in _NOT_IN_LIGHT:
+            raise
+        raise UserError(
+            f"This needs {library}, which the light install leaves out. "
+            "Install the whole: run `pip install .` in tracefit's folder, or give pip its git address."
+        ) from None
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    try:
+        with explaining_light_install():
+            yield
     except BrokenPipeError:
         raise  # as after `| head`, which Typer ends quietly
     except MemoryError:

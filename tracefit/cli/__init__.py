@@ -2,18 +2,28 @@
 
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperGroup
 
+from tracedata.support.errors import exit_on_user_error
 from tracedata.support.startup import own_process
 from tracefit.cli import checking, models, reading, results, review, suggesting
 from tracefit.cli.sweep import app as sweep_app
 from tracetrain.runs.command import train
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with exit_on_user_error():  # also around a command's imports, which a light install may lack
+            return super().invoke(ctx)
+
+
 app = typer.Typer(
-    help="Find trace links between requirements, on your own machine.",
+    cls=_Commands,
+    help="Find trace links between requirements, code and tests, on your own machine.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -2,17 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from tracedata.support.errors import UserError, exit_on_user_error, say
 from tracedata.support.startup import imports_without_gc
 from tracefit.cli import options
-from tracefit.cli.options import AsJson, fields_of
+from tracefit.cli.options import AsJson
 from tracetrain.runs.command import PROJECT_HELP, TrainOn
 
+if TYPE_CHECKING:
+    from tracedata.formats.settings import Reading
 
+
+@options.with_reading
 def suggest(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV or .xlsx file to write.")],
     inputs: options.Inputs = None,
@@ -28,16 +32,15 @@ def suggest(
         str | None, Option(metavar="DIR|HUB_ID", help="A trained checkpoint, alone or with --method ranker.")
     ] = None,
     encoder: options.Encoder = None,
+    prefix: options.Prefix = None,
     weights: options.Weights = None,
     train_on: TrainOn = None,
     rule: Annotated[
         Literal["threshold", "top-n", "share"] | None, Option(help="Fit this kind of rule on held-out links.")
     ] = None,
     select: options.Select = None,
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
-    title_field: options.TitleField = None,
-    link_field: options.LinkField = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Rank the unknown pairs, and mark the likely links."""
     with imports_without_gc():
@@ -49,13 +52,14 @@ def suggest(
     with exit_on_user_error():
         if links and no_links:
             raise UserError("--links and --no-links contradict each other. Leave one out.")
-        fields = fields_of(id_field, text_field, title_field, link_field)
-        workspace, level = open_project(inputs or [], links or (), select or (), fields)
+        workspace, level = open_project(inputs or [], links or (), select or (), reading)
         opened = [open_project([name]) for name in train_on or ()]
         check_output(output, workspace, *(other for other, _ in opened))
         check_table_name(output)
         others, goal = [project_in(*other) for other in opened], read_goal(cut) if cut else None
-        request = Request(method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain)
+        request = Request(
+            method, model, encoder, weights, others, rule, goal, no_links, every_pair, explain, tuple(prefix or ())
+        )
         write_table(output, columns := suggestions(projects_in(workspace, level), request))
         hint, links_found = "" if explain else " --explain says why.", sum(columns["predicted"])
         say(f"Wrote {len(columns['rank'])} pairs to {output}, {links_found} of them predicted links.{hint}")
@@ -65,6 +69,7 @@ def refit(
     projects: Annotated[list[str], Argument(metavar="PROJECT...", help="Projects whose matrices are finished.")],
     output: options.Output,
     encoder: options.Encoder = None,
+    prefix: options.Prefix = None,
 ) -> None:
     """Fit the ranker's weights, for use with --weights."""
     from tracedata.workspace.lookup import open_project, project_in
@@ -74,7 +79,7 @@ def refit(
     with exit_on_user_error():
         opened = [open_project([name]) for name in projects]
         check_output(output, *(workspace for workspace, _ in opened))
-        ranking.refit([project_in(*one) for one in opened], encoder, output)
+        ranking.refit([project_in(*one) for one in opened], encoder, output, prefix or ())
 
 
 def evaluate(
@@ -85,9 +90,9 @@ def evaluate(
 ) -> None:
     """Measure scored pairs against a project's links."""
     from tracedata.workspace.lookup import load_project
-    from tracefit.evaluation import evaluate_file
+    from tracefit.evaluation import evaluate_scores
 
     with exit_on_user_error():
-        metrics = evaluate_file(load_project(project), file, listed_only)
+        metrics = evaluate_scores(load_project(project), file, listed_only)
     lines = (f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items())
     print(json.dumps(metrics) if as_json else "\n".join(lines))
