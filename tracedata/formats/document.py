@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tracedata.formats.tabular.tables import Table
     from tracedata.pairs import Outline
 
-HEADING = "is a heading"  # as the reason why an item is skipped
+HEADING, STRUCK = "is a heading", "is struck through"  # as reasons why an item is skipped
 
 
 class Unread(NamedTuple):

@@ -7,13 +7,15 @@ from typing import Any
 
 import yaml
 
-from tracedata.formats.document import Document, Item, Reference
+from tracedata.formats.attributes import as_text, describe
+from tracedata.formats.document import Document, Item, Reference, Unread
 from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import natural_order, read_text
 
 SETTINGS_FILE = ".doorstop.yml"
 MAX_ITEM_BYTES = 2**20
+_OWN_KEYS = ("active", "header", "level", "links", "normative", "reviewed", "text")
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---[ \t\r]*(?:\n|$)\s*(?:# ([^\n]*))?(.*)", re.DOTALL)
 
 
@@ -31,10 +33,13 @@ def read_doorstop(root: Path, reading: Reading) -> Document | None:
         return None
     document = Document(root, fields={"id": ["file name"], "text": [], "title": ["header"], "links": ["links"]})
     for folder in folders:
-        settings = _load(read_text(folder / SETTINGS_FILE, MAX_ITEM_BYTES), folder / SETTINGS_FILE).get("settings")
+        about = _load(read_text(folder / SETTINGS_FILE, MAX_ITEM_BYTES), folder / SETTINGS_FILE)
+        settings = about.get("settings")
         if not isinstance(settings, dict) or not isinstance(prefix := settings.get("prefix"), str):
             raise UserError(f"{folder / SETTINGS_FILE} has no prefix under its settings. Add one.")
         document.parents[prefix] = _text(settings, "parent")
+        if revision := _revision(about):
+            document.revision += f"{', ' * bool(document.revision)}{prefix} {revision}"
         entries = [(path, _read_item(path)) for path in _item_files(folder, prefix, document)]
         section = ""
         for path, values in sorted(entries, key=lambda entry: natural_order(_text(entry[1], "level"))):
@@ -43,6 +48,10 @@ def read_doorstop(root: Path, reading: Reading) -> Document | None:
             document.note_field("text", name)
             item = Item(path.stem, _text(values, name), str(path), _text(values, "header"), "", prefix, section)
             item.keys = (_without_zeros(path.stem),)
+            others = {key: as_text(value) for key, value in values.items() if key not in (*_OWN_KEYS, name)}
+            describe(
+                item, (one for one in others.items() if one[1] not in ("null", "~") and one != ("derived", "false"))
+            )
             if off := [
                 flag for flag in ("active", "normative") if _text(values, flag).lower() in ("false", "no", "off")
             ]:
@@ -67,7 +76,22 @@ def _item_files(folder: Path, prefix: str, document: Document) -> Iterator[Path]
             if path.stem.casefold().startswith(prefix.casefold()):
                 yield path
             elif path.suffix.lower() != ".md":
-                document.skipped.append(f"{path}: its name does not begin with {prefix}")
+                _pass_over(path, prefix, document)
+
+
+def _pass_over(path: Path, prefix: str, document: Document) -> None:
+    reason = f"its name does not begin with {prefix}"
+    if re.fullmatch(r"[A-Za-z][\w.-]*\d", path.stem):  # as an item's name, which Doorstop would read
+        document.unread.append(Unread(str(path), reason, path.stem))
+    else:
+        document.skipped.append(f"{path}: {reason}")
+
+
+def _revision(about: Any) -> str:
+    """As Doorstop prints it on a published document."""
+    for key in ("attributes", "defaults", "doc"):
+        about = about.get(key) if isinstance(about, dict) else None
+    return _text(about, "major") + _text(about, "minor") if isinstance(about, dict) else ""
 
 
 def _read_item(path: Path) -> dict[str, Any]:

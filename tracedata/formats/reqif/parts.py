@@ -8,11 +8,14 @@ from typing import IO, NamedTuple
 
 from lxml import etree
 
+from tracedata.formats.document import Unread
 from tracedata.formats.markup import TEXT_ONLY, open_archive, reading_xml, text_of
 from tracedata.support.errors import UserError
 from tracedata.support.text import check_file
 
 MEMBER_ENDINGS = (".reqif", ".reqif.xml")
+ALL_STRUCK = "\0"  # in place of a value that is struck through from end to end; no XML holds this character
+_ABOUT = ("REQ-IF-HEADER", "SPEC-OBJECT-EXTENSION")
 
 
 class SpecObject(NamedTuple):
@@ -43,7 +46,9 @@ class Parts:
     names: dict[str, str] = field(default_factory=dict)  # of types, attributes and enumeration values
     kinds: dict[str, str] = field(default_factory=dict)  # of attributes, such as XHTML
     defaults: dict[str, dict[str, str]] = field(default_factory=dict)  # by type, then attribute
-    skipped: list[str] = field(default_factory=list)
+    cores: dict[str, str] = field(default_factory=dict)  # of a module's copy in DOORS Next, its core artifact
+    written: str = ""  # when the file was exported
+    unread: list[Unread] = field(default_factory=list)
 
 
 def read_parts(path: Path) -> Parts:
@@ -60,7 +65,7 @@ def read_parts(path: Path) -> Parts:
             with archive.open(name) as member:
                 _read(member, f"{path}/{name}", parts)
         inner = (name for name in archive.namelist() if name.lower().endswith(".reqifz"))
-        parts.skipped += [f"{path}/{name}: an archive inside an archive; unpack it" for name in inner]
+        parts.unread += [Unread(str(path), "an archive inside the archive. Unpack it", name) for name in inner]
     return parts
 
 
@@ -69,7 +74,7 @@ def reqif_members(names: list[str]) -> list[str]:
 
 
 def _read(file: IO[bytes], origin: str, parts: Parts) -> None:
-    wanted = ("SPEC-OBJECT", "SPEC-RELATION", "SPECIFICATION", "DATATYPES", "SPEC-TYPES")
+    wanted = ("SPEC-OBJECT", "SPEC-RELATION", "SPECIFICATION", "DATATYPES", "SPEC-TYPES", *_ABOUT)
     events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in wanted], **TEXT_ONLY)
     with reading_xml(origin):
         for _, element in events:
@@ -88,6 +93,11 @@ def _take(element: etree._Element, place: str, parts: Parts) -> None:
         parts.relations.append(Relation(source, target, type_, place))
     elif name == "SPECIFICATION":
         parts.specifications.append(Specification(key, _values(element, children), list(_entries(element, 0))))
+    elif name == "REQ-IF-HEADER":
+        parts.written = element.findtext("{*}CREATION-TIME", "").strip()
+    elif name == "SPEC-OBJECT-EXTENSION":
+        if core := element.findtext("{*}CORE-SPEC-OBJECT-REF", "").strip():
+            parts.cores[element.findtext("{*}SPEC-OBJECT-REF", "").strip()] = core
     else:
         _read_definitions(element, parts)
 
@@ -115,7 +125,7 @@ def _value(element: etree._Element) -> tuple[str, str]:
         if name == "DEFINITION":
             definition = _target(child)
         elif name == "THE-VALUE":
-            value = text_of(child)
+            value = text_of(child) or ALL_STRUCK * bool(text_of(child, with_struck=True))
         elif name == "VALUES":
             value = " ".join((one.text or "").strip() for one in child)
     return definition, value

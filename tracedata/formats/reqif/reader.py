@@ -1,23 +1,27 @@
 """ReqIF and ReqIFz: which attribute is what, and which objects are requirements."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document, Item, sort_out
+from tracedata.formats.attributes import describe
+from tracedata.formats.document import HEADING, STRUCK, Document, Item, sort_out
 from tracedata.formats.markup import without_html
-from tracedata.formats.reqif.parts import Parts, SpecObject, read_parts
+from tracedata.formats.reqif.parts import ALL_STRUCK, Parts, SpecObject, read_parts
 from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
 
 _OWN = ("LONG-NAME", "DESC")  # what every object has besides its attributes
+_REVISION = re.compile(r"\b(version|revision|baseline)\b")
+_WORDING = ("id", "text", "title", "heading")
 
 
 def read_reqif(path: Path, reading: Reading) -> Document:
     fields = reading.fields
     parts = read_parts(path)
-    document = Document(path, skipped=parts.skipped)
+    document = Document(path, unread=parts.unread, revision=_revision(parts))
     by_type: dict[str, list[SpecObject]] = {}
     for one in parts.objects:
         by_type.setdefault(one.type, []).append(one)
@@ -29,6 +33,7 @@ def read_reqif(path: Path, reading: Reading) -> Document:
     in_file_order = [items[id(one)] for one in parts.objects]
     sort_out(in_file_order)
     document.items = _in_document_order(parts, in_file_order)
+    _stand_in_for_cores(document, parts)
     _fall_back_on_identifiers(document, bool(fields.id))
     relations = [(one.source, one.target, one.place, parts.names.get(one.type) or "unnamed") for one in parts.relations]
     document.add_relations(relations, fields.links)
@@ -52,26 +57,61 @@ def _read_type(
         document.note_field(role, name)
     roles = {role: key_of[name] for role, name in names.items()}
 
+    others = {key: name for name, key in key_of.items() if key not in {*_OWN, *(roles.get(role) for role in _WORDING)}}
+
     items = []
     for one in objects:
-        found = {role: one.values.get(key, defaults.get(key, "")) for role, key in roles.items()}
+        values = defaults | one.values
+        found = {role: values.get(key, "") for role, key in roles.items()}
+        is_struck = ALL_STRUCK in (found.get("id"), found.get("text"))
+        found = {role: value.strip(ALL_STRUCK) for role, value in found.items()}
         kind = " ".join(parts.names.get(word, word) for word in found.get("type", "").split())
         if not (kind and (is_only_type or vocabulary.role_of_type(kind) in ("heading", "note"))):
             kind = type_name
         text = found.get("text", "")
         if parts.kinds.get(roles.get("text", "")) != "XHTML":
             text = without_html(text, one.place)
+            is_struck |= not text and bool(without_html(found.get("text", ""), one.place, with_struck=True))
         title = found.get("heading") or found.get("title", "")
         items.append(Item(found.get("id") or one.key, text, one.place, title, kind, keys=(one.key,), id_is_local=True))
         if one.values.get(key_of.get("ReqIF.ForeignDeleted", "")) in ("true", "1"):
             items[-1].skipped = "is marked as deleted"
+        elif is_struck:
+            items[-1].skipped = STRUCK
+        describe(items[-1], ((name, _shown(parts, key, values.get(key, ""))) for key, name in others.items()))
 
     # In DOORS a chapter name makes a heading. In Polarion, which has a type for headings, it is a title.
     named = [item for item, one in zip(items, objects, strict=True) if one.values.get(roles.get("heading", ""))]
     if not has_heading_type and 2 * sum(bool(item.text) for item in named) <= sum(bool(item.text) for item in items):
         for item in named:
-            item.skipped = item.skipped or ("" if item.text else "is a heading")
+            item.skipped = item.skipped or ("" if item.text else HEADING)
     return items
+
+
+def _shown(parts: Parts, key: str, value: str) -> str:
+    if parts.kinds.get(key) == "ENUMERATION":
+        return ", ".join(parts.names.get(word) or word for word in value.split())
+    return value.strip(ALL_STRUCK)
+
+
+def _revision(parts: Parts) -> str:
+    stated = [
+        f"{name} {_shown(parts, key, value)}"
+        for specification in parts.specifications
+        for key, value in specification.values.items()
+        if value and _REVISION.search(vocabulary.plain(name := parts.names.get(key, "")))
+    ]
+    return ", ".join([*dict.fromkeys(stated), *([f"exported {parts.written}"] if parts.written else [])])
+
+
+def _stand_in_for_cores(document: Document, parts: Parts) -> None:
+    """In DOORS Next a relation may end at the core artifact, of which a module holds a copy."""
+    listed = {key for specification in parts.specifications for key, _ in specification.entries}
+    cores = {core for copy, core in parts.cores.items() if copy in listed and core not in listed}
+    document.items = [item for item in document.items if item.keys[0] not in cores]
+    for item in document.items:
+        if (core := parts.cores.get(item.keys[0])) in cores:
+            item.keys = (*item.keys, core)
 
 
 def _roles(
@@ -117,7 +157,7 @@ def _in_document_order(parts: Parts, items: list[Item]) -> list[Item]:
             earlier.add(name)
             for item in by_key.get(key, ()):
                 item = replace(item) if len(earlier) > 1 else item
-                is_heading = item.skipped == "is a heading"
+                is_heading = item.skipped == HEADING
                 above = {at: title for at, title in above.items() if at < depth + (not is_heading)}
                 item.part, item.section = name, " / ".join(above.values())
                 if is_heading:
