@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True)
-    install = ["install", "--quiet", "--constraint", ROOT / "constraints.txt", ROOT / "light"]
+    install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", ROOT / "light"]
     subprocess.run([folder / "bin" / "pip", *install], check=True)
     return folder
 
@@ -43,7 +43,6 @@ def test_it_is_the_same_release_with_fewer_libraries():
 
 def test_it_takes_under_500_mb_and_has_no_torch(environment):
     size = sum(os.lstat(path).st_size for path in environment.rglob("*"))
-    print(f"{size / 1e6:.0f} MB")
     assert size < 500e6
     assert not any(environment.glob("lib/*/site-packages/torch"))
 
@@ -53,7 +52,7 @@ def test_it_suggests_checks_and_reports(tracefit):
     assert "predicted links" in tracefit("suggest --explain -o links.xlsx")
     assert "Findings" in tracefit("check", expect=1)
     tracefit("report -o report.html")
-    assert "Signature" in Path("report.html").read_text()
+    assert "SYS-01" in Path("report.html").read_text()
 
 
 def test_it_serves_the_review_page(tracefit, environment):
