@@ -1,7 +1,7 @@
 """Two levels of requirements and the pairs known between them: what methods and training work on."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from tracedata.formats.tabular.tables import as_cell
 from tracedata.pairs import Flags, Labels, Pairs, Texts
 from tracedata.support.errors import say
 
-_LEFT_OUT_SHOWN = 10
+_NOTES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,18 @@ class Project:
         return replace(self, sources=sides[0], targets=sides[1], known=known, closed=((), ()), mentions=())
 
 
+class Assumed(str):
+    """A note on how something was read, among those on what was left out."""
+
+
 def report_left_out(rows: Iterable[str]) -> None:
     notes = list(dict.fromkeys(rows))
-    for note in notes[:_LEFT_OUT_SHOWN]:
-        say(f"left out: {note}")
-    if len(notes) > _LEFT_OUT_SHOWN:
-        say(f"left out: {len(notes) - _LEFT_OUT_SHOWN} more. `tracefit inspect` lists them.")
+    say_some("assumed", [note for note in notes if isinstance(note, Assumed)])
+    say_some("left out", [note for note in notes if not isinstance(note, Assumed)])
+
+
+def say_some(label: str, notes: Sequence[str]) -> None:
+    for note in notes[:_NOTES_SHOWN]:
+        say(f"{label}: {note}")
+    if len(notes) > _NOTES_SHOWN:
+        say(f"{label}: {len(notes) - _NOTES_SHOWN} more. `tracefit inspect` lists them.")

@@ -2,20 +2,23 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tracedata.decisions.log import LOG_FILE
-from tracedata.formats.tabular.tables import write_rows
+from tracedata.decisions.wordings import WORDINGS_FILE
+from tracedata.formats.registry import read_tables
+from tracedata.formats.tabular.tables import named_rows, write_rows
 from tracedata.support.errors import UserError
 from tracedata.support.storage import write_atomically
-from tracedata.workspace.layout import LAYOUT_FILE
+from tracedata.workspace.layout import LAYOUT_FILE, read_layout
 from tracedata.workspace.levels import Workspace
 
 _MOST_ROWS, _MOST_LETTERS = 1_048_575, 32_000  # Excel's limits
 _CUT = " [cut at Excel's limit]"
-_RESULTS = (".csv", ".xlsx", ".html", ".json", ".reqif", ".reqifz")
+_STORES = {LAYOUT_FILE, LOG_FILE, WORDINGS_FILE, "tracefit-baseline.json", ".gitattributes", ".gitignore"}
 _OTHER_FORMATS = (".html", ".json", ".jsonl", ".reqif", ".reqifz", ".xml", ".xls", ".xlsm", ".ods", ".docx", ".pdf")
 _MAKER = "tracefit"
 _DIFFERENCE_FONTS: dict[str, dict[str, Any]] = {
@@ -37,24 +40,55 @@ class Sheet:
     choices: Mapping[str, list[str]] = field(default_factory=dict)  # what a column may be filled with
 
 
-def check_output(output: Path, *workspaces: Workspace) -> None:
-    """Of a folder that is read, such as a Doorstop tree, only earlier results may be replaced."""
+def check_output(output: Path, *workspaces: Workspace, also: Iterable[Path | None] = ()) -> None:
+    """Refuse a name under which something would be lost. `also` are the command's other input files."""
     if output.is_dir():
         raise UserError(f"{output} is a folder. Name a file.")
-    inputs = [path for workspace in workspaces for path in workspace.files]
-    inputs += [
-        one.folder / name for one in workspaces if one.folder for name in (LOG_FILE, LAYOUT_FILE, Path(one.name).name)
-    ]
-    for path in inputs:
-        is_inside = (
-            output.exists() and output.resolve().is_relative_to(path.resolve()) and output.suffix not in _RESULTS
-        )
-        if (
-            is_inside
-            or output.resolve() == path.resolve()
-            or (output.exists() and path.exists() and output.samefile(path))
-        ):
-            raise UserError(f"{output} is one of the input files. Choose another name.")
+    inputs = [*filter(None, also), *(path for workspace in workspaces for path in _inputs_of(workspace))]
+    # A project that this command was not given needs its files all the same.
+    for folder in {Path(), output.parent} if output.exists() else ():
+        with suppress(UserError):
+            layout = read_layout(folder / LAYOUT_FILE)
+            inputs += map(Path, (*layout.links, *(file for level in layout.levels for file in level.files)))
+    is_store = {output.name.casefold(), output.resolve().name.casefold()} & _STORES
+    if is_store or any(_is_same(output, path) for path in inputs) or any(_is_item(output, one) for one in workspaces):
+        raise UserError(f"{output} is one of the input files. Choose another name.")
+    if output.is_file() and output.suffix.casefold() in (".toml", ".jsonl"):
+        raise UserError(f"{output} exists, and may be a project file or a log. Choose another name.")
+    if output.is_file() and _holds_answers(output):
+        raise UserError(f"{output} may hold answers of a review. Choose another name, or delete it once they are in.")
+
+
+def _inputs_of(workspace: Workspace) -> list[Path]:
+    return [*workspace.files, *([workspace.folder / Path(workspace.name).name] if workspace.folder else [])]
+
+
+def _is_same(output: Path, path: Path) -> bool:
+    return output.resolve() == path.resolve() or (output.exists() and path.exists() and output.samefile(path))
+
+
+def _is_item(output: Path, workspace: Workspace) -> bool:
+    """Whether it is read as part of a folder. Earlier results in such a folder may be replaced."""
+    folders = [path for path in workspace.files if output.exists() and output.resolve().is_relative_to(path.resolve())]
+    read = (path for folder in folders for path in workspace.files_within(folder))
+    return bool(folders) and (output.name == ".doorstop.yml" or any(_is_same(output, path) for path in read))
+
+
+def _holds_answers(path: Path) -> bool:
+    """Whether it is a review queue that someone has filled in, in whichever form it was saved."""
+    suffix = path.suffix.casefold()
+    if suffix not in (".xlsx", ".xlsm", ".ods", ".xls"):
+        with path.open("rb") as file:
+            if suffix not in (".csv", ".tsv") or b"answer" not in file.read(2**12).replace(b"\0", b"").lower():
+                return False
+    elif was_written_for(None, path):
+        return False
+    with suppress(UserError):
+        for table in read_tables(path, []):
+            with suppress(UserError):
+                if any(cells["answer"] for _, cells in named_rows(table, ["answer"], [])):
+                    return True
+    return False
 
 
 def check_table_name(path: Path) -> None:
@@ -109,7 +143,8 @@ def write_workbook(path: Path, sheets: Iterable[Sheet], purpose: str = "") -> No
     write_atomically(path, content.getvalue())
 
 
-def was_written_for(purpose: str, path: Path) -> bool:
+def was_written_for(purpose: str | None, path: Path) -> bool:
+    """Whether it is a workbook that nobody has saved since tracefit wrote it. None stands for any purpose."""
     from tracedata.formats.markup import open_archive
 
     try:
@@ -117,7 +152,7 @@ def was_written_for(purpose: str, path: Path) -> bool:
             about = archive.read("docProps/core.xml")
     except (UserError, KeyError):
         return False
-    return f">{purpose}<".encode() in about and f"lastModifiedBy>{_MAKER}<".encode() in about
+    return (purpose is None or f">{purpose}<".encode() in about) and f"lastModifiedBy>{_MAKER}<".encode() in about
 
 
 def _write_difference(

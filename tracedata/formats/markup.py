@@ -125,6 +125,8 @@ def _collect(element: etree._Element, pieces: list[str], struck_classes: set[str
 
 
 def _is_struck(element: etree._Element, name: str, struck_classes: set[str]) -> bool:
+    if not name:  # an entity
+        return False
     if name in _STRUCK or _STRUCK_STYLE.search(element.get("style", "")):
         return True
     return not struck_classes.isdisjoint(element.get("class", "").split())

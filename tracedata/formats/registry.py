@@ -95,6 +95,10 @@ def read_tables(path: Path, skipped: list[str]) -> list["Table"]:
     return tables
 
 
+def is_reqif(path: Path) -> bool:
+    return path.is_file() and _reader_of(path, only_links=False) == READERS[".reqif"]
+
+
 def _reader_of(path: Path, only_links: bool) -> str | None:
     suffix = path.suffix.casefold()
     if suffix == ".xml":

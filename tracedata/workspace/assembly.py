@@ -6,6 +6,7 @@ from pathlib import Path
 from tracedata.formats.document import Document, Unread
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.tables import Table
+from tracedata.project import Assumed
 from tracedata.support.errors import UserError
 from tracedata.workspace.collection import collect, refuse_clashes
 from tracedata.workspace.directions import states_its_direction
@@ -30,8 +31,8 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
         _add_pair(pairs, levels, positions, is_optional)
     resolver = Resolver(levels, set(pairs), layout.keep_order)
     resolution = resolver.resolve(documents)
-    if resolution.doubts and not is_saved:
-        raise UserError(f"{resolution.doubts[0].place}: {resolution.doubts[0].reason}.")
+    if errors := [*([] if is_saved else resolution.doubts), *resolution.errors]:
+        raise UserError(f"{errors[0].place}: {errors[0].reason}.")
 
     workspace = Workspace(name, layout, levels, [], complete=layout.complete)
     sources = [*(level.collection for level in levels), *documents.values()]
@@ -41,15 +42,12 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
     workspace.skipped += [note for document in documents.values() for note in document.skipped]
     workspace.assumed = [note for source in (*sources, resolution) for note in source.assumed]
     workspace.revisions = {path: document.revision for path, document in documents.items() if document.revision}
-    for link, following in zip(resolution.links, [*resolution.links[1:], None], strict=False):
-        if following and following.reference is link.reference and link.levels in pairs:
-            names = " and ".join(f"'{pairs[one.levels].name}'" for one in (link, following))
-            raise UserError(f"{link.reference.place}: these ids fit both {names}. Give each level's ids a prefix.")
+    for link in resolution.links:
         if link.levels not in pairs and _makes_a_parent(link, levels, pairs):
             _add_pair(pairs, levels, link.levels, is_optional=True)
             layouts[link.lower.level].optional_parents.append(levels[link.upper.level].name)
         if link.levels in pairs:
-            _add_link(pairs[link.levels], link)
+            pairs[link.levels].imported[link.upper.at, link.lower.at] = link.reference
         elif link.upper.level == link.lower.level:
             workspace.skipped.append(f"{link.reference.place}: {resolver.describe(link)}, as they are of one level")
         else:
@@ -64,7 +62,9 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
             workspace.settled.append((one, layout.settled[one.key]))
         else:
             workspace.unread.append(one)
-    workspace.left_out = [] if is_saved else [*map(str, workspace.unread), *workspace.assumed, *workspace.skipped]
+    workspace.left_out = (
+        [] if is_saved else [*map(Assumed, workspace.assumed), *map(str, workspace.unread), *workspace.skipped]
+    )
     return workspace
 
 
@@ -146,12 +146,6 @@ def _makes_a_parent(link: Link, levels: Sequence[Level], pairs: Mapping[tuple[in
         ancestors |= {up} if low in ancestors else set()
     is_stated = states_its_direction(link.reference) and not link.is_turned
     return upper in ancestors or is_stated or levels[lower].kind != "requirements"
-
-
-def _add_link(pair: LevelPair, link: Link) -> None:
-    first = pair.imported.setdefault((link.upper.at, link.lower.at), link.reference)
-    if first.is_link != link.reference.is_link:
-        raise UserError(f"{link.reference.place}: this pair has the opposite label in {first.place}. Keep one.")
 
 
 def _leave_out(one: Unresolved, workspace: Workspace) -> None:

@@ -1,8 +1,10 @@
 """All levels of a project as its files have them, with the links between each and those above it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -107,6 +109,15 @@ class Workspace:
     def files(self) -> list[Path]:
         paths = [*(path for level in self.levels for path in level.files), *map(Path, self.layout.links)]
         return list(dict.fromkeys(paths))
+
+    def files_within(self, folder: Path) -> list[Path]:
+        """Those that a level's items were read from."""
+        collections = [level.collection for level in self.levels if folder in level.files]
+        items = [item for one in collections for item in (*one.items, *(item for item, _ in one.skipped))]
+        # A place is a file's path, and perhaps a line or the like after a space.
+        places = {str(folder / item.code.file) if item.code else item.place for item in items}
+        starts = {start for place in places for start in accumulate(place.split(" "), "{} {}".format)}
+        return sorted(Path(start) for start in starts if os.path.isfile(start))  # noqa: PTH113 (no error if too long)
 
     def only(self, level: str | None) -> list[LevelPair]:
         """The pair of this name, and if it is a level's name, that level with each of its parents."""

@@ -41,10 +41,11 @@ class Unresolved(NamedTuple):
 
 @dataclass
 class Resolution:
-    links: list[Link] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)  # each pair once
     unresolved: list[Unresolved] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     doubts: list[Unread] = field(default_factory=list)  # about which way a whole column or table points
+    errors: list[Unread] = field(default_factory=list)  # that no project may have
     assumed: list[str] = field(default_factory=list)
 
 
@@ -79,11 +80,13 @@ class Resolver:
             for references in columns.values():
                 for reference, ends in self._with_ends(references, resolution):
                     if links := self._links(reference, *ends):
-                        resolution.links += links
+                        resolution.links.append(links[0])
+                        resolution.errors += self._fits_several(links)
                     else:
                         resolution.unresolved.append(self._unresolved(reference, ends, items, path in of_levels))
         if not self._keep_order:
             self._check_directions(resolution)
+        self._drop_repeats(resolution)
         return resolution
 
     def _with_ends(
@@ -151,6 +154,22 @@ class Resolver:
             if (may_turn or not is_turned) and (is_parent or not self._is_coincidence(link)):
                 ranked[not is_parent, is_within, is_turned].append(link)
         return ranked[min(ranked)] if ranked else []
+
+    def _fits_several(self, links: list[Link]) -> list[Unread]:
+        if len(links) == 1 or links[0].upper.level == links[0].lower.level:
+            return []
+        fitting = [" below ".join(f"'{self._levels[at].name}'" for at in link.levels[::-1]) for link in links[:2]]
+        reason = f"these ids fit both {' and '.join(fitting)}. Give each level's ids a prefix"
+        return [Unread(links[0].reference.place, reason, self.describe(links[0]))]
+
+    def _drop_repeats(self, resolution: Resolution) -> None:
+        distinct: dict[frozenset[Position], Link] = {}
+        for link in resolution.links:
+            first = distinct.setdefault(frozenset((link.upper, link.lower)), link).reference
+            if first.is_link != link.reference.is_link:
+                reason = f"this pair has the opposite label in {first.place}. Keep one"
+                resolution.errors.append(Unread(link.reference.place, reason, self.describe(link)))
+        resolution.links = list(distinct.values())
 
     def _is_coincidence(self, link: Link) -> bool:
         """Whether an id that its parent level lacks was merely found in another level that is numbered alike."""

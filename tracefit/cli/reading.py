@@ -21,12 +21,17 @@ def inspect(
         list[Path] | None, Argument(metavar="FILE...", help="Exports, or a project; else tracefit.toml.")
     ] = None,
     as_json: AsJson = False,
+    items: Annotated[bool, Option("--items", help="Also show each item's text and place, as read.")] = False,
+    links: options.Links = None,
+    select: options.Select = None,
 ) -> None:
-    """Show the fields, levels, links and skipped rows of some files."""
-    from tracefit.matrix.inspection import as_text, files_of, inspect_files
+    """Show the fields, levels and links of some files, and what was not read."""
+    from tracedata.workspace.survey import survey
+    from tracefit.matrix.inspection import inspect_files
+    from tracefit.matrix.inspection_text import as_text
 
     with exit_on_user_error():
-        found = inspect_files(*files_of(files or [], reading))
+        found = inspect_files(survey([*map(str, files or ())], links or (), select or (), reading), items)
     print(json.dumps(found) if as_json else as_text(found))
 
 
@@ -38,19 +43,20 @@ def init(
     select: options.Select = None,
     reviewer: options.Reviewer = None,
     force: Annotated[bool, Option("--force", help="Replace tracefit.toml. The decisions stay.")] = False,
+    accept_renames: Annotated[
+        bool, Option("--accept-renames", help="Carry decisions over to the ids that `check` calls renamed.")
+    ] = False,
 ) -> None:
     """Save your choices in tracefit.toml, and record imported links."""
     from tracedata.decisions.log import default_reviewer
-    from tracedata.project import report_left_out
+    from tracedata.decisions.recording import open_log
     from tracedata.workspace.lookup import open_workspace
-    from tracefit.matrix.initialising import open_log, save_layout
+    from tracefit.matrix.initialising import say_what_was_read, start_project
 
     with exit_on_user_error():
-        workspace = open_workspace(inputs or [], links or (), select or (), reading)
-        if inputs:
-            save_layout(workspace, Path(), force)
-            workspace.folder = Path()
-        _, recorded = open_log(workspace, reviewer or default_reviewer(Path()))
-        report_left_out(workspace.left_out)
+        given = links or (), select or (), reading
+        workspace = start_project(inputs, *given, force) if inputs else open_workspace([], *given)
+        _, recorded = open_log(workspace, reviewer or default_reviewer(Path()), accept_renames)
+        say_what_was_read(workspace)
         levels = ", ".join(f"{level.name} ({len(level.requirements)})" for level in workspace.levels)
-        say(f"Levels: {levels}. {recorded} imported links recorded. Next: `tracefit review`.")
+        say(f"Levels: {levels}. {recorded} Next: `tracefit review`.")

@@ -28,7 +28,7 @@ def export(
     project: options.ProjectName = "tracefit.toml",
     with_imported: Annotated[bool, Option("--with-imported", help="In a table, also list imported links.")] = False,
 ) -> None:
-    """Write the accepted links as CSV, Excel or ReqIF."""
+    """Write the accepted links as CSV, Excel or ReqIF, or as a patch of markers for source code."""
     from tracedata.decisions.matrix import read_matrices
     from tracedata.workspace.lookup import open_project
     from tracefit.matrix import exporting
@@ -37,4 +37,4 @@ def export(
     with exit_on_user_error():
         workspace, level = open_project([project])
         check_output(output, workspace)
-        exporting.export(read_matrices(workspace, level), output, with_imported)
+        exporting.export(workspace, read_matrices(workspace, level), output, with_imported)

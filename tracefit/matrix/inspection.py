@@ -1,129 +1,104 @@
-"""What was understood of some files."""
+"""What was understood of some files, by the same rules as for a project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tracedata.formats.document import Document, End, Item, name_of
-from tracedata.formats.settings import Reading
-from tracedata.workspace.collection import collect
-from tracedata.workspace.inputs import check_has_items, read_inputs
-from tracedata.workspace.layout import LAYOUT_FILE, read_layout
-from tracedata.workspace.lookup import files_in, layout_or_itself
+from tracedata.formats.document import Document, Item
+from tracedata.workspace.resolver import Resolution, Resolver, Unresolved
 from tracedata.workspace.selection import GROUPINGS, main_grouping
+from tracedata.workspace.survey import Survey
 
-_COUNTS = ("requirements", "links", "unresolved_links", "skipped")
-
-
-def files_of(given: Sequence[Path], reading: Reading) -> tuple[Sequence[Path], Sequence[Path], Reading]:
-    """The files of requirements, those of links, and the fields. A project stands for its own."""
-    if len(given) > 1:
-        return given, (), reading
-    path = layout_or_itself(given[0]) if given else Path(LAYOUT_FILE)
-    if path.suffix != ".toml":
-        return files_in(path) or given, (), reading
-    layout = read_layout(path)
-    files = [Path(file) for level in layout.levels for file in level.files]
-    return files, [*map(Path, layout.links)], layout if reading == Reading() else reading
+COUNTS = ("requirements", "links", "unresolved_links", "skipped")
 
 
-def inspect_files(paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading) -> dict[str, Any]:
-    documents = list(read_inputs(paths, link_paths, reading).values())
-    for document in documents:
-        if not document.references:
-            check_has_items(document)
-    collections = [collect(document.items, reading.id_clashes) for document in documents]
-    level_of: dict[Item, str] = {}
-    for document in documents:
-        grouping = main_grouping(document.items)
-        is_one_level = grouping == "prefix" and len(documents) > 1
-        for item in document.items:
-            level_of[item] = ("" if is_one_level else GROUPINGS[grouping](item)) or document.path.name
+def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
+    documents, collections = survey.documents, [level.collection for level in survey.levels]
+    resolution = Resolver(survey.levels, survey.parents, survey.reading.keep_order).resolve(documents)
+    level_of = _level_names(list(documents.values()))
+    links = [
+        (survey.item(link.upper), survey.item(link.lower), link.reference.kind)
+        for link in resolution.links
+        if link.reference.is_link
+    ]
+    unresolved = list(_distinct(resolution))
+    between: Counter[tuple[str, str]] = Counter()
+    for upper, lower, _ in links:
+        names = level_of[upper], level_of[lower]
+        between[names[::-1] if names[::-1] in between else names] += 1
 
     # Each event adds one to a count, overall and in the groups of its item.
     events: list[tuple[str, Item | None]] = [("requirements", item) for one in collections for item in one.items]
     events += [("skipped", item) for one in collections for item, _ in one.skipped]
-    events += [("skipped", None) for document in documents for _ in document.skipped]
-    own = [{key: one.items[at] for key, at in one.positions.items()} for one in collections]
-    between: Counter[tuple[str, str]] = Counter()
-    kinds: Counter[str] = Counter()
-    unresolved = []
-    for ends, holder, kind, place in _distinct_links(documents, own):
-        kinds[kind or "links"] += 1
-        if isinstance(ends[0], Item) and isinstance(ends[1], Item):
-            events.append(("links", holder))
-            names = level_of[ends[0]], level_of[ends[1]]
-            between[names[::-1] if names[::-1] in between else names] += 1
-        else:
-            events.append(("unresolved_links", holder))
-            unresolved.append({"source": name_of(ends[0]), "target": name_of(ends[1]), "place": place})
-
-    def by(group_of: Any) -> dict[str, dict[str, int]]:
-        counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_COUNTS, 0))
-        for count, item in events:
-            if item and (name := group_of(item)):
-                counts[name][count] += 1
-        return dict(counts)
-
-    totals = Counter(count for count, _ in events)
-    return {
-        **{count: totals[count] for count in _COUNTS},
-        "levels": by(level_of.get),
-        **{f"by_{grouping}": by(group_of) for grouping, group_of in GROUPINGS.items()},
+    events += [("skipped", None) for document in documents.values() for _ in document.skipped]
+    events += [("links", lower) for _, lower, _ in links]
+    events += [("unresolved_links", one.items[1] or one.items[0]) for one in unresolved]
+    totals, sources = Counter(count for count, _ in events), [*collections, *documents.values(), resolution]
+    unread = dict.fromkeys([*resolution.errors, *resolution.doubts, *(one for own in sources for one in own.unread)])
+    kinds = [*(kind for *_, kind in links), *(one.reference.kind for one in unresolved)]
+    found = {
+        **{count: totals[count] for count in COUNTS},
+        "levels": _counts_by(level_of.get, events),
+        **{f"by_{grouping}": _counts_by(group_of, events) for grouping, group_of in GROUPINGS.items()},
         "links_between": [{"levels": list(names), "links": count} for names, count in between.items()],
-        "links_by_field": dict(kinds),
-        "fields": {str(document.path): document.fields for document in documents},
-        "unresolved": unresolved,
+        "links_by_field": dict(Counter(kind or "links" for kind in kinds)),
+        "fields": {str(path): document.fields for path, document in documents.items()},
+        "revisions": {str(path): document.revision for path, document in documents.items() if document.revision},
+        "assumed": [note for source in sources for note in source.assumed],
+        "unread": [{"key": one.key, **one._asdict(), "settled": survey.settled.get(one.key)} for one in unread],
+        "unresolved": [
+            {"source": one.names[0], "target": one.names[1], "place": one.reference.place, "reason": one.reason}
+            for one in unresolved
+        ],
         "skipped_rows": [note for one in collections for _, note in one.skipped]
-        + [note for document in documents for note in document.skipped],
+        + [note for document in documents.values() for note in document.skipped],
     }
+    return found | ({"items": list(_items(survey, level_of))} if with_items else {})
 
 
-def _distinct_links(
-    documents: list[Document], own: list[dict[End, Item]]
-) -> Iterator[tuple[tuple[End, End], Item | None, str, str]]:
-    """Each link once, whichever ends list it. An end that is a requirement is its item, and any other is its id."""
-    seen: set[frozenset[End]] = set()
-    for document, requirements in zip(documents, own, strict=True):
-        others = [one for one in own if one is not requirements]
-        items: dict[End, Item] = {key: item for item in document.items for key in item.ends}
-        for reference in document.references:
-            # Where files share ids, a link leaves its file, and a table of links goes from the first to the last.
-            upper, lower = (
-                next((one[end] for one in (*order, requirements) if end in one), None) or name_of(items.get(end, end))
-                for end, order in ((reference.upper, others), (reference.lower, others[::-1]))
-            )
-            if reference.is_link and frozenset((upper, lower)) not in seen:
-                seen.add(frozenset((upper, lower)))
-                holders = (lower, items.get(reference.lower), upper, items.get(reference.upper))
-                holder = next((one for one in holders if isinstance(one, Item)), None)
-                yield (upper, lower), holder, reference.kind, reference.place
+def _items(survey: Survey, level_of: Mapping[Item, str]) -> Iterator[dict[str, Any]]:
+    for level in survey.levels:
+        read = level.requirements
+        for id_, text, title, item in zip(read.ids, read.texts, read.titles, read.items, strict=True):
+            yield {
+                "id": id_,
+                "level": level_of[item],
+                "text": text,
+                "place": item.place,
+                "title": title,
+                **{name: getattr(item, name) for name in ("type", "section", "attributes", "notes", "id_is_generated")},
+            }
 
 
-def as_text(found: dict[str, Any]) -> str:
-    lines = []
-    for path, fields in found["fields"].items():
-        lines += [path, *(f"  {role:<8} {', '.join(names)}" for role, names in fields.items())]
-    rows = {**{name: counts for name, counts in found["levels"].items() if counts["requirements"]}, "in all": found}
-    width = max(map(len, [*rows, "level"]))
-    lines += ["", f"{'level':<{width}}  " + "  ".join(count.replace("_", " ") for count in _COUNTS)]
-    lines += [
-        f"{name:<{width}}  " + "  ".join(f"{counts[count]:>{len(count)}}" for count in _COUNTS)
-        for name, counts in rows.items()
-    ]
-    choices = [
-        f"{grouping}:{name} ({counts['requirements']})"
-        for grouping in GROUPINGS
-        if 1 < len(groups := {name: one for name, one in found[f"by_{grouping}"].items() if one["requirements"]}) <= 30
-        for name, counts in groups.items()
-    ]
-    sections = {
-        "Links": [f"{one['links']} between {' and '.join(one['levels'])}" for one in found["links_between"]],
-        "Unresolved links": [f"{one['place']}: {one['target']} to {one['source']}" for one in found["unresolved"]],
-        "Skipped": found["skipped_rows"],
-        "Choices for --select": choices,
-    }
-    for title, entries in sections.items():
-        lines += ["", title, *(f"  {entry}" for entry in entries)] if entries else []
-    return "\n".join(lines)
+def _level_names(documents: Sequence[Document]) -> dict[Item, str]:
+    """A file of one level goes by its own name, unless that level has a better one that no other file uses."""
+    groupings = [main_grouping(document.items) for document in documents]
+    groups = [{GROUPINGS[one](item) for item in own.items} for one, own in zip(groupings, documents, strict=True)]
+    users = Counter(name for names in groups for name in names)
+    level_of = {}
+    for document, grouping, names in zip(documents, groupings, groups, strict=True):
+        is_plain = (grouping == "prefix" and len(documents) > 1) or (len(names) == 1 and users[min(names)] > 1)
+        for item in document.items:
+            level_of[item] = ("" if is_plain else GROUPINGS[grouping](item)) or document.path.name or Path.cwd().name
+    return level_of
+
+
+def _distinct(resolution: Resolution) -> Iterator[Unresolved]:
+    """Each once, whichever ends list it."""
+    seen = set()
+    for one in resolution.unresolved:
+        ends = frozenset(found or name for found, name in zip(one.found, one.names, strict=True))
+        if one.reference.is_link and ends not in seen:
+            seen.add(ends)
+            yield one
+
+
+def _counts_by(
+    group_of: Callable[[Item], str | None], events: Sequence[tuple[str, Item | None]]
+) -> dict[str, dict[str, int]]:
+    counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(COUNTS, 0))
+    for count, item in events:
+        if item and (name := group_of(item)):
+            counts[name][count] += 1
+    return dict(counts)
