@@ -53,6 +53,17 @@ class Outline(NamedTuple):
     surroundings: Passage  # all of its file that is in no function
     functions: tuple[Passage, ...]
 
+    @property
+    def passage(self) -> Passage:
+        """All of the unit as one."""
+        parts = (self.surroundings, *self.functions) if self.is_whole_file else self.functions
+        if len(parts) == 1:
+            return parts[0]
+        comments = " ".join(dict.fromkeys(part.comments for part in parts if part.comments))
+        identifiers = dict.fromkeys(name for part in parts for name in part.identifiers.split(", ") if name)
+        strings = dict.fromkeys(part.strings for part in parts if part.strings)
+        return Passage(parts[0].name, comments, ", ".join(identifiers), ", ".join(strings))
+
 
 @dataclass(frozen=True)
 class Texts:

@@ -1,0 +1,172 @@
+"""Which files of a folder are the project's own text. Nothing is run, and no symbolic link is followed."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from tracedata.formats.code.syntax.languages import language_of
+from tracedata.formats.document import Document, Unread
+from tracedata.formats.settings import Reading
+from tracedata.support.errors import UserError
+
+_TOOLS = frozenset(
+    (".git", ".hg", ".svn", ".idea", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__")
+)
+_VENDORED = re.compile(
+    r"vendor(?:ed)?|_vendor|(?:third|3rd)[_-]?party|node_modules|bower_components|site-packages", re.I
+)
+_VENDORED_AT_THE_TOP = ("external", "externals", "extern", "deps")  # further down, these name the project's own parts
+_GENERATED = re.compile(r"_*generated(?:[_-]sources)?_*|CMakeFiles", re.I)
+_BUILT_AT_THE_TOP = ("build", "dist")
+_SIGNS_OF_A_BUILD = frozenset(("CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg", "project.assets.json", "maven-status"))
+_GENERATED_FILE = re.compile(r".*(?:\.min\.js|\.bundle\.js|_pb2(?:_grpc)?\.py|\.pb\.\w+|\.(?:g|designer)\.cs)", re.I)
+_SAYS_GENERATED = re.compile(
+    rb"@generated\b|<auto-?generated|generated\b.{0,200}do not (?:edit|modify)|do not (?:edit|modify).{0,80}generated"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )?generated"
+    rb"|\A\W*(?:auto-?|automatically )generated\b",
+    re.I | re.DOTALL,
+)
+_HEADER = re.compile(rb'(?:[\s\xef\xbb\xbf]++|(?://|#|--)[^\n]*+|/\*.*?(?:\*/|\Z)|""".*?"""|<[!?][^>]*+>)+', re.DOTALL)
+_HEADER_BYTES = 3000
+# Records and data, which may repeat a marker but hold none of their own.
+_RECORDS = (".patch", ".diff", ".orig", ".rej", ".log", ".csv", ".tsv", ".jsonl", ".lock", ".map", "tracefit.toml")
+
+
+class _Rules(NamedTuple):
+    """Patterns as in a .gitignore, whose paths start from another folder than the level's."""
+
+    spec: GitIgnoreSpec
+    above: str  # the way from there down to the level's folder
+    below: str  # or from the level's folder down to there
+
+
+def repository_of(folder: Path) -> Path | None:
+    folder = folder.resolve()
+    return next((one for one in (folder, *folder.parents) if (one / ".git").exists()), None)
+
+
+class FileSearch:
+    """What it leaves out is noted on the document."""
+
+    def __init__(self, document: Document, reading: Reading) -> None:
+        self._document, self._folder, self._named = document, document.path, reading.include
+        self._include, self._exclude = _spec(reading.include, "--include"), _spec(reading.exclude, "--exclude")
+
+    def paths(self) -> Iterator[str]:
+        """From the folder, with /, in a fixed order."""
+        waiting = [("", self._rules_from_above(), list[_Rules]())]
+        while waiting:
+            prefix, ignored, foreign = waiting.pop()
+            entries = sorted(os.scandir(self._folder / prefix), key=lambda entry: entry.name)
+            if prefix and any(entry.name in _SIGNS_OF_A_BUILD for entry in entries) and not self._is_named(prefix):
+                self._leave_out(prefix, "a build tool made it")
+                continue
+            ignored = ignored + _ignore_rules(self._folder / prefix, "", prefix)
+            foreign = foreign + _attribute_rules(self._folder / prefix, prefix)
+            folders = []
+            for entry in entries:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                path = prefix + entry.name + "/" * is_folder
+                if entry.name in _TOOLS or entry.name.endswith(_RECORDS) or self._exclude.match_file(path):
+                    continue
+                if not is_folder and self._named and not self._include.match_file(path):
+                    continue
+                if reason := self._reason(entry, path, ignored, foreign):
+                    if is_folder or language_of(path) or entry.is_symlink():
+                        self._leave_out(path, reason)
+                elif not entry.name.isprintable() and entry.name != entry.name.encode(errors="replace").decode():
+                    shown = ascii(path)
+                    self._document.unread.append(Unread(str(self._folder), "a name is not Unicode; rename it", shown))
+                elif is_folder:
+                    folders.append((path, ignored, foreign))
+                elif entry.is_file(follow_symlinks=False):
+                    yield path
+            waiting += reversed(folders)
+
+    def says_generated(self, path: str, content: bytes) -> bool:
+        header = _HEADER.match(content, 0, _HEADER_BYTES)
+        if not (header and b"generated" in header[0].lower() and _SAYS_GENERATED.search(header[0])) or self._is_named(
+            path
+        ):
+            return False
+        if language_of(path):
+            self._leave_out(path, "it says that it is generated")
+        return True
+
+    def _reason(self, entry: os.DirEntry[str], path: str, ignored: list[_Rules], foreign: list[_Rules]) -> str:
+        name, is_at_the_top = entry.name, path == f"{entry.name}/"
+        if entry.is_symlink():
+            return "it is a symbolic link"
+        if _matches(ignored, path):
+            reason = ".gitignore lists it"
+        elif _matches(foreign, path):
+            reason = ".gitattributes calls it vendored or generated"
+        elif not path.endswith("/"):
+            reason = "it is generated" if _GENERATED_FILE.fullmatch(name) else ""
+        elif (_VENDORED.fullmatch(name) and "java/" not in path) or (is_at_the_top and name in _VENDORED_AT_THE_TOP):
+            reason = "it is vendored"
+        else:
+            reason = (
+                "it is generated" if _GENERATED.fullmatch(name) or (is_at_the_top and name in _BUILT_AT_THE_TOP) else ""
+            )
+        return "" if reason and self._is_named(path) else reason
+
+    def _is_named(self, path: str) -> bool:
+        """Whether an include pattern spells out its name, which overrules all that would leave it out."""
+        name = path.rstrip("/").rpartition("/")[2]
+        return any(name in pattern.split("/") for pattern in self._named)
+
+    def _leave_out(self, path: str, reason: str) -> None:
+        self._document.skipped.append(f"{self._folder / path.encode(errors='replace').decode()}: {reason}")
+
+    def _rules_from_above(self) -> list[_Rules]:
+        folder, root = self._folder.resolve(), repository_of(self._folder)
+        parents = [one for one in reversed(folder.parents) if root and one.is_relative_to(root)]
+        rules = [rule for one in parents for rule in _ignore_rules(one, f"{folder.relative_to(one).as_posix()}/", "")]
+        return [] if _matches(rules, "") else rules  # the user asked for this folder, though git ignores it
+
+
+def _matches(rules: Sequence[_Rules], path: str) -> bool:
+    """The nearest file that has a say decides."""
+    for spec, above, below in reversed(rules):
+        if (verdict := spec.check_file(above + path[len(below) :]).include) is not None:
+            return verdict
+    return False
+
+
+def _ignore_rules(folder: Path, above: str, below: str) -> list[_Rules]:
+    lines = _lines(folder / ".gitignore")
+    return [_Rules(GitIgnoreSpec.from_lines(filter(_is_pattern, lines)), above, below)] if lines else []
+
+
+def _attribute_rules(folder: Path, below: str) -> list[_Rules]:
+    found = (
+        re.match(r"(\S+).*?\s(-?)linguist-(?:vendored|generated)(=false)?", one)
+        for one in _lines(folder / ".gitattributes")
+    )
+    patterns = ["!" * bool(one[2] or one[3]) + one[1] for one in found if one]
+    return [_Rules(GitIgnoreSpec.from_lines(filter(_is_pattern, patterns)), "", below)] if patterns else []
+
+
+def _lines(path: Path) -> list[str]:
+    is_there = path.is_file() and not path.is_symlink()
+    return path.read_bytes().decode("utf-8-sig", "replace").splitlines() if is_there else []
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over the others too."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def _spec(patterns: Sequence[str], option: str) -> GitIgnoreSpec:
+    if wrong := [pattern for pattern in patterns if not _is_pattern(pattern)]:
+        raise UserError(f"{option} '{wrong[0]}' is no pattern. Write it as in a .gitignore, such as 'src/**/*.c'.")
+    return GitIgnoreSpec.from_lines(patterns)

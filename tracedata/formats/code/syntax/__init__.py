@@ -1,0 +1,1 @@
+"""Where the functions, comments and strings of one source file are."""
