@@ -1,5 +1,6 @@
 """Making a project's own files fit for git: merged line by line, and kept out of it where the exports are."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -9,10 +10,11 @@ from tracedata.support.errors import say
 from tracedata.support.storage import write_atomically
 
 
-def git(folder: Path, *arguments: str | Path) -> bytes | None:
-    """What it prints, or None if it fails or is not installed."""
+def git(folder: Path, *arguments: str | Path, index: Path | None = None) -> bytes | None:
+    """What it prints, or None if it fails or is not installed. `index` stands in for the repository's own."""
+    environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
+        done = subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True, check=False)
     except OSError:
         return None
     return None if done.returncode else done.stdout

@@ -89,7 +89,7 @@ class Ledger:
     def _find_renames(self, level: Level) -> list[Rename]:
         requirements = level.requirements
         positions, hashes = requirements.positions, requirements.hashes
-        outdated: dict[str, list[tuple[str, Decision]]] = defaultdict(list)
+        outdated: dict[str, list[tuple[str, str]]] = defaultdict(list)
         moves: dict[str, list[tuple[LevelPair, int, str]]] = defaultdict(list)
         first_decided: dict[str, str] = {}
         for level_pair, decisions in self._by_level_pair.items():
@@ -103,14 +103,12 @@ class Ledger:
                     else:
                         moves[id_].append((level_pair, side, one.id))
                         if self.is_in_force(one) and not self.is_acknowledged(one):
-                            outdated[id_].append((hash_, one))
-        for own in outdated.values():
-            own.sort(key=lambda one: one[1].when)
+                            outdated[id_].append((one.when, hash_))
         renames = []
         for old, new in self.succession(level).ids_today(outdated, first_decided).items():
             at = positions.get(new)
             is_automatic = at is None or requirements.items[at].id_is_generated or bool(requirements.items[at].code)
-            is_unchanged = at is not None and hashes[at] == outdated[old][-1][0]
+            is_unchanged = at is not None and hashes[at] == max(outdated[old])[1]
             renames.append(Rename(level, old, new, is_unchanged, is_automatic, tuple(moves[old])))
         return renames
 
@@ -120,7 +118,7 @@ def _place(decisions: Iterable[Decision], level_pairs: Sequence[LevelPair]) -> d
     by_name: dict[str, list[Decision]] = defaultdict(list)
     for one in decisions:
         by_name[one.level].append(one)
-    placed = {}
+    placed: dict[str, LevelPair] = {}
     for name, own in by_name.items():
         named = next((one for one in level_pairs if one.name == name), None)
         choices = [one for one in level_pairs if named is None or one.lower is named.lower]

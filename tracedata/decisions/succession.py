@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from tracedata.decisions.log import Decision
 from tracedata.decisions.renames import Former, RenameSearch
 from tracedata.decisions.similarity import WordIndex, WordWeights, words_of
 from tracedata.decisions.wordings import NOT_YET, Version, WordingStore, text_of
 from tracedata.project import Requirements
 
-_FORMER = " (former)"  # marks an id that has passed to another item
+FORMER = " (former)"  # marks an id that has passed to another item
 _CONTAINED = 0.6  # the least share of a part's weight that the whole must hold
 _WEIGHED_TEXTS = 2_000  # enough to tell common words from rare ones
 
@@ -25,14 +24,14 @@ class Succession:
         self._heirs: dict[Version, list[int]] = {}
 
     def ids_today(
-        self, outdated: Mapping[str, Sequence[tuple[str, Decision]]], first_decided: Mapping[str, str]
+        self, outdated: Mapping[str, Sequence[tuple[str, str]]], first_decided: Mapping[str, str]
     ) -> dict[str, str]:
-        """The new id of each that has one. `outdated` has each id's hashes and decisions, the oldest first.
+        """The new id of each that has one. `outdated` has when each was decided on, and with which hash.
 
         `first_decided` says when each of today's items was first decided on. It stands in for the record of
         revisions, which git may not keep: two items that were decided on in turn are not one and the same.
         """
-        keys = {id_: (id_, own[-1][0]) for id_, own in outdated.items()}
+        keys = {id_: (id_, max(own)[1]) for id_, own in outdated.items()}
         if not all(key in self._ids for key in keys.values()):
             found = self._search(outdated, first_decided)
             self._ids.update((key, found.get(id_, id_)) for id_, key in keys.items())
@@ -48,28 +47,29 @@ class Succession:
         return self._heirs[version]
 
     def _search(
-        self, outdated: Mapping[str, Sequence[tuple[str, Decision]]], first_decided: Mapping[str, str]
+        self, outdated: Mapping[str, Sequence[tuple[str, str]]], first_decided: Mapping[str, str]
     ) -> dict[str, str]:
         level, revisions = self._level, self._store.revisions
+        last_decided = {id_: max(own)[0] for id_, own in outdated.items()}
 
         def has_new_text(former: Former, at: int) -> bool:
-            is_later = first_decided.get(level.ids[at], NOT_YET) > outdated[former.id][-1][1].when
+            is_later = first_decided.get(level.ids[at], NOT_YET) > last_decided[former.id]
             return is_later and revisions.came.get((level.ids[at], level.hashes[at]), NOT_YET) >= former.went
 
         def has_new_id(former: Former, at: int) -> bool:
             return revisions.id_came.get(level.ids[at], NOT_YET) >= former.went
 
-        formers = [self._former(id_, [hash_ for hash_, _ in own]) for id_, own in outdated.items()]
+        formers = [self._former(id_, [hash_ for _, hash_ in sorted(own)]) for id_, own in outdated.items()]
         found = RenameSearch(formers, level, has_new_text, has_new_id).run()
         ids, taken = {former.id: level.ids[at] for former, at in found.items()}, set(found.values())
         for former in formers:
             at = level.positions.get(former.id)
             if former not in found and at is not None and (at in taken or self._holds_an_older_text(at, former)):
-                ids[former.id] = former.id + _FORMER
+                ids[former.id] = former.id + FORMER
         return ids
 
     def _former(self, id_: str, hashes: list[str]) -> Former:
-        revisions, own_id = self._store.revisions, id_.removesuffix(_FORMER)
+        revisions, own_id = self._store.revisions, id_.removesuffix(FORMER)
         if own_id not in self._level.positions:
             hashes = [*hashes, *revisions.rewordings((own_id, hashes[-1]))]
         latest_first = tuple(dict.fromkeys(reversed(hashes)))

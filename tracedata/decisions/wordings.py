@@ -73,7 +73,7 @@ class Revisions:
 
 
 class WordingStore:
-    """It is read only once something is asked of it. Without a folder it is empty."""
+    """It is read only once something is asked of it. Without a folder it lives in memory."""
 
     def __init__(self, folder: Path | None) -> None:
         self._journal = Journal(folder / WORDINGS_FILE, _Line, "a wording") if folder else None
@@ -119,7 +119,7 @@ class WordingStore:
     def _append(self, lines: list[_Line]) -> None:
         if lines and self._journal:
             self._journal.append(lines)
-            self._lines.extend(lines)
+        self._lines.extend(lines)
 
 
 def versions_in(levels: Iterable[Requirements]) -> set[Version]:

@@ -1,0 +1,1 @@
+"""Comparing two revisions of an export or of a whole project."""
