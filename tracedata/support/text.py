@@ -1,5 +1,6 @@
 """Input files as bytes or text."""
 
+import codecs
 import re
 from pathlib import Path
 
@@ -16,6 +17,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp874", "cp932", "cp949", "cp950", "gb18030"),
 )
+_LEAST_CONFIDENCE = 0.05  # one accented letter is no evidence against the commonest code page
 
 
 def check_file(path: Path, limit: int | None = None) -> None:
@@ -31,13 +33,34 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     return path.read_bytes()
 
 
-def read_text(path: Path, limit: int | None = None) -> str:
-    data = read_bytes(path, limit)
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+def read_text(
+    path: Path, limit: int | None = None, encoding: str | None = None, assumed: list[str] | None = None
+) -> str:
+    return decode(read_bytes(path, limit), path, encoding, assumed)[0]
+
+
+def decode(
+    data: bytes, origin: object, encoding: str | None = None, assumed: list[str] | None = None
+) -> tuple[str, str]:
+    """The text and its encoding. `encoding` is the user's, for what is not Unicode. A guess is noted in `assumed`."""
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    name = codecs.lookup(found["encoding"] or "utf-8").name
+    is_unicode = found["encoding"] and name.startswith(("ascii", "utf"))
+    if name.startswith("cp125") and found["confidence"] < _LEAST_CONFIDENCE:
+        name = "cp1252"
+    name = encoding if encoding and not is_unicode else name
     try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not text in one known encoding. Save it as UTF-8.") from None
+        text = data.decode(name)
+    except UnicodeError:
+        what = f"{encoding} text" if encoding else "text in one known encoding"
+        raise UserError(f"{origin} is not {what}. Save it as UTF-8.") from None
+    if not (is_unicode or encoding or assumed is None) and (letter := re.search(r"[^\0-\x7f]", text)):
+        sample = " ".join(text[max(letter.start() - 20, 0) : letter.start() + 30].split())
+        assumed.append(
+            f"{origin} is not Unicode, and was read as {name}: '{sample}'. If that is garbled, pass --encoding, "
+            "such as mac-roman for Excel's Macintosh CSV or cp850 for its MS-DOS CSV"
+        )
+    return text, name
 
 
 def natural_order(id_: str) -> list[int | str]:

@@ -13,7 +13,6 @@ Names: TypeAlias = tuple[str, ...]
 
 _SEPARATOR = re.compile(r"::|[./$+#\\]")
 _ARGUMENTS = re.compile(r"\s*[(\[{<].*", re.DOTALL)
-_OVERLOAD = re.compile(r"(\(.*\))?(\s*[#~]\d+)?$")
 _PLACEHOLDER = re.compile(r"%[sdifjop#]|\$\{[^}]*\}|\$[\w.#]+")  # in the title of `test.each`
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _UNNAMED = {"src", "lib", "mod", "main"}  # parts of a Rust path that are no part of the module's name
@@ -29,7 +28,7 @@ class Function(NamedTuple):
 
     @property
     def names(self) -> Names:
-        return _names(_OVERLOAD.sub("", self.name))
+        return _names(self.name)
 
     @property
     def address(self) -> Names:
@@ -56,9 +55,10 @@ class Functions:
         for function in self.all:
             if function.names:
                 self._named[function.names[-1]].append(function)
-            if function.file.suffix in _TITLED or " " in _OVERLOAD.sub("", function.name):
-                self._titled[_words(function.name)].append(function)
-                if len(pieces := _PLACEHOLDER.split(function.name)) > 1:
+            is_titled = function.file.suffix in _TITLED or " " in function.name
+            if title := function.item.attributes.get("display name", function.name * is_titled):
+                self._titled[_words(title)].append(function)
+                if len(pieces := _PLACEHOLDER.split(title)) > 1:
                     self._templates.append(([" ".join(_words(piece)) for piece in pieces], function))
 
     def match(self, result: Result) -> Match:
@@ -88,7 +88,7 @@ class Functions:
         titles += [f"{result.classname} {result.name}", result.name.partition("/")[0]]  # Catch2 adds its sections
         for words in dict.fromkeys(map(_words, titles)):
             if found := self._titled.get(words):
-                yield from (((len(words), 0), function) for function in found)
+                yield from (((len(words), one.file.stem in _names(result.classname)), one) for one in found)
                 return
         title = " ".join(_words(result.name))
         yield from (((0, 0), function) for pieces, function in self._templates if _fills(title, pieces))
@@ -126,11 +126,7 @@ class Ids:
 
 
 def _functions_of(item: Item) -> list[Function]:
-    if item.code is None:
-        return []
-    name = item.id.removeprefix(item.code.file).removeprefix("::")
-    names = [name] if name else getattr(item.code, "tests", ())
-    return [Function(item, PurePosixPath(item.code.file), one) for one in names]
+    return [Function(item, PurePosixPath(item.code.file), name) for name in item.code.cases] if item.code else []
 
 
 def _readings(result: Result) -> Iterator[Names]:
@@ -155,7 +151,7 @@ def _may_be_in(result: Result, file: PurePosixPath) -> bool:
 def _by_arguments(result: Result, functions: list[Function]) -> list[Function]:
     """Tell overloads apart by their types, where both names give them."""
     types = _words(re.sub(r"^[^({]*|\[\d+\].*", "", result.name))
-    return [one for one in functions if _words(one.name.partition("(")[2]) == types] or functions
+    return [one for one in functions if _words(one.item.id.partition("(")[2]) == types] or functions
 
 
 def _fills(title: str, pieces: list[str]) -> bool:

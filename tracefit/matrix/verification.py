@@ -50,16 +50,21 @@ class Verification:
 def verify(links: Mapping[LevelPair, Iterable[tuple[int, int]]], result_paths: Sequence[Path] = ()) -> Verification:
     """`links` has the links that count, by position, for every pair of levels."""
     levels = list(dict.fromkeys(level for pair in links for level in (pair.upper, pair.lower)))
-    of_tests = [level for level in levels if holds_tests(level)]
+    uppers = {pair.upper for pair in links}
+    lowest = [level for level in levels if level not in uppers]
+    of_tests = [level for level in lowest if holds_tests(level)]
     if result_paths and not of_tests:  # then results can only be meant for the lowest levels
-        uppers = {pair.upper for pair in links}
-        of_tests = [level for level in levels if level not in uppers and not _is_code(level)]
-    keys = {item: key for level in of_tests for key, item in _keyed(level)}
+        of_tests = [level for level in lowest if not _is_code(level)]
+    keys = {item: key for level in of_tests for key, item in _keyed(level) if _is_runnable(item)}
     verification = Verification()
     runs = _runs([result for path in result_paths for result in read_results(path)], keys, verification.unmatched)
-    for level in of_tests:
-        if result_paths or any(item.result for item in level.requirements.items):
-            verification.tests |= {key: _status(item, runs.get(item)) for key, item in _keyed(level)}
+    for level in levels:
+        if level not in of_tests:  # a requirement's own row may say how its verification ended
+            stated = {key: _status(item, None) for key, item in _keyed(level) if item.result}
+            verification.tests |= stated
+            verification.tests_of |= {key: [key] for key in stated}
+        elif result_paths or any(item.result for item in level.requirements.items):
+            verification.tests |= {key: _status(item, runs.get(item)) for key, item in _keyed(level) if item in keys}
     if verification.tests or result_paths:
         _judge_requirements(verification, links, levels, of_tests)
     return verification
@@ -69,14 +74,17 @@ def holds_tests(level: Level) -> bool:
     items = level.requirements.items
     if _is_code(level):
         return any(item.code and item.code.is_test for item in items)
-    marked = sum(
-        bool(item.result or getattr(item, "is_test", False)) or vocabulary.names_tests(item.type) for item in items
-    )
+    marked = sum(item.is_test or vocabulary.names_tests(item.type) for item in items)
     return any(item.result for item in items) or 2 * marked > len(items) or vocabulary.names_tests(level.name)
 
 
 def _is_code(level: Level) -> bool:
     return any(item.code for item in level.requirements.items[:1])
+
+
+def _is_runnable(item: Item) -> bool:
+    """Unlike a helper or a fixture among the tests."""
+    return not item.code or bool(item.code.cases)
 
 
 def _keyed(level: Level) -> list[tuple[Key, Item]]:
@@ -154,7 +162,8 @@ def _judge_requirements(
             below = verification.tests_of if pair.lower in of_tests else children
             uppers, lowers = _keyed(pair.upper), _keyed(pair.lower)
             for upper, lower in positions:
-                below.setdefault(uppers[upper][0], []).append(lowers[lower][0])
+                if _is_runnable(lowers[lower][1]):
+                    below.setdefault(uppers[upper][0], []).append(lowers[lower][0])
 
     @cache
     def status(key: Key) -> RequirementStatus:
