@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _ID = r"\w(?:[\w.~:/-]*\w)?"
+_SPACED_ID = rf"{_ID}(?: {_ID}){{0,3}}"
 _IDS = rf"{_ID}(?:[ \t]*,[ \t]*{_ID})*"
 _OFT_ID = r"[A-Za-z]+~[\w.-]+(?:~\d+)?"
 _QUOTED = r'\s*\((?P<ids>(?:\s*"[^"\n]*"\s*,?)+)\s*\)[ \t]*;?'
-ID_LIKE = re.compile(r"\b(?=[^\W\d_]*+(?:[\d_]|[-.~:/]\w))\w++(?:[-.~:/]\w++)*+")  # more than one plain word
+# More than one plain word.
+ID_LIKE = re.compile(r"\b[A-Z]{2,}+ \d++(?:\.\d++)*+\b|\b(?=[^\W\d_]*+(?:[\d_]|[-.~:/]\w))\w++(?:[-.~:/]\w++)*+")
 
 
 class Form(NamedTuple):
@@ -26,7 +28,7 @@ _FORMS = (
     ),
     Form(  # StrictDoc
         "@relation",
-        rf"@relation[({{][\s*/#]*(?P<ids>{_ID}(?:\s*,[\s*/#]*{_ID}(?![\w.~:/-]|\s*=))*)"
+        rf"@relation[({{][\s*/#]*(?P<ids>{_SPACED_ID}(?:\s*,[\s*/#]*{_SPACED_ID}(?![\w.~:/-]|\s*=))*)"
         r"(?P<options>(?:\s*,[\s*/#]*\w+\s*=\s*\w+)*)[\s*/#]*[)}]",
         "@relation({id}, scope={scope})",
     ),
@@ -77,7 +79,7 @@ def _markers(form: Form, text: str) -> Iterator[Marker]:
 
 def _ids(listed: str, offset: int, is_quoted: bool) -> Iterator[tuple[str, int]]:
     # A statement's string may go on with the requirement's text, as in "SVC-1: the component shall".
-    pattern = rf'(?:"|,)\s*({_ID})(?=\s*[,":]|\s+-)' if is_quoted else rf"({_ID})(?:@\d+)?"
+    pattern = rf'(?:"|,)\s*({_ID})(?=\s*[,":]|\s+-)' if is_quoted else rf"({_SPACED_ID})(?:@\d+)?"
     found = list(re.finditer(pattern, listed))
     for at, one in enumerate(found or ID_LIKE.finditer(listed)):
         name = one[one.lastindex or 0]

@@ -16,7 +16,7 @@ from tracedata.formats.document import Document, Item, Unread
 from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.progress import progress_bar
-from tracedata.support.text import read_text
+from tracedata.support.text import decode
 
 _LARGEST_SOURCE, _LARGEST_TEXT = 16 * 2**20, 2**20
 _SNIFFED = 8000  # bytes, as git does
@@ -71,7 +71,7 @@ def _scanned(document: Document, search: FileSearch, paths: list[str], reading: 
             if (content := _content(document, path)) is None:
                 binary += 1
             elif not search.says_generated(path, content):
-                text, key = text_of(folder / path, content, reading.encoding), cache.key(path, content)
+                text, key = decoded(content, reading.encoding)[0], cache.key(path, content)
                 if not (scan := cache.get(key)):
                     cache.put(key, scan := scan_file(path, text, is_test))
                 if scan.error_line:
@@ -115,13 +115,13 @@ def _content(document: Document, path: str) -> bytes | None:
     return content if len(content) <= limit else None
 
 
-def text_of(path: Path, content: bytes, encoding: str | None) -> str:
-    """With \\n at the end of every line."""
+def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with \\n at the end of every line, and its encoding. A stray byte in a comment stops nothing."""
     try:
-        text = content.decode("utf-8-sig")
+        text, encoding = content.decode("utf-8-sig"), "utf-8"
     except UnicodeDecodeError:
         try:
-            text = read_text(path)
+            text, encoding = decode(content, "the file", encoding)
         except UserError:
-            text = content.decode(errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+            text, encoding = content.decode("latin-1"), "latin-1"
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), encoding

@@ -23,8 +23,10 @@ class Unit(NamedTuple):
     name: str  # qualified, and distinct in its file; empty for the file itself
     signature: str  # the name that it has, or would have, as one of several overloads
     first_line: int  # with the comments above it
-    head_line: int  # where a marker goes in
+    head_line: int
     last_line: int
+    head: int  # this and `body` are offsets in the file's UTF-8, where a marker may go
+    body: int
     is_test: bool
     cases: list[str]
     display_name: str
@@ -76,7 +78,7 @@ def scan_text(path: str, text: str, is_test: bool) -> Scan:
         if comment and not markers:
             for found in ID_LIKE.finditer(line, comment.start()):
                 mentions.append(Mention("comment", found[0], number, 0, comment_style(line[: found.start()], "")))
-        if not (markers or (comment and line.lstrip().startswith(("#", "//", "-- ", "<!--")))):
+        if not (markers or (comment and line.lstrip().startswith(("#", "//", "-- ", "<!--", ";", "% ", "/*")))):
             code.append(line)
         elif markers and len(before := line[: comment.start() if comment else markers[0].start].strip()) > 4:
             code.append(before)
@@ -89,7 +91,9 @@ def scan_text(path: str, text: str, is_test: bool) -> Scan:
     fingerprint = hashlib.sha256("".join("".join(code).split()).encode()).hexdigest()[:16]
     words, comments = wording.split_name(PurePosixPath(path).stem), wording.without_delimiters(prose)
     return Scan(
-        "", [Unit("file", "", "", 1, 1, len(lines), is_test, [], "", fingerprint, words, comments, "", "")], mentions
+        "",
+        [Unit("file", "", "", 1, 1, len(lines), 0, 0, is_test, [], "", fingerprint, words, comments, "", "")],
+        mentions,
     )
 
 

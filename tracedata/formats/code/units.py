@@ -31,8 +31,7 @@ def _markers(file: SourceFile, text: str) -> Iterator[Marker]:
         span = file.span_at(offset)
         if span and span.kind == "string" and not any(start <= offset < end for start, end in file.decorators):
             continue
-        if span and marker.is_statement and span.kind == "comment":
-            continue  # code that is switched off
+        marker = marker._replace(is_statement=marker.is_statement and not span)
         ids = tuple((id_, offset + len(text[position:at].encode())) for id_, at in marker.ids)
         yield marker._replace(start=offset, end=offset + len(text[position : marker.end].encode()), ids=ids)
 
@@ -56,7 +55,7 @@ class _Scanner:
         opened: dict[str, int] = {}
         for marker in markers:
             holder = self.places.holder(marker.start, marker.scope)
-            style = marker.style if marker.is_statement else comment_style(self._before(marker.start), marker.style)
+            style = marker.style if marker.is_statement else self._style(marker.start, marker.style)
             if marker.reason is not None:
                 yield Mention("exclusion", marker.reason, self.file.line_of(marker.start), holder)
             for id_, offset in marker.ids:
@@ -133,8 +132,10 @@ class _Scanner:
             name,
             signature,
             file.line_of(ranges[0][0]),
-            file.line_of(max(definition.start, ranges[0][0])),
+            file.line_of(head := max(definition.start, ranges[0][0])),
             file.line_of(max(last - 1, 0)),
+            head,
+            definition.body,
             self.is_test[at],
             [self._name(one) for one in inside if _holds(self.cases, one)],
             conventions.display_name(self.decorators[at]),
@@ -179,9 +180,11 @@ class _Scanner:
         first, last = (bisect_left(ranges, (offset, 0)) for offset in (definition.start, definition.name_at))
         return " ".join(self.file.text(*one) for one in ranges[first:last])
 
-    def _before(self, offset: int) -> str:
-        start = max(0, offset - 200)
-        return self.file.text(max(start, self.file.source.rfind(b"\n", start, offset) + 1), offset)
+    def _style(self, offset: int, style: str) -> str:
+        file, start = self.file, max(0, offset - 200)
+        if (span := file.span_at(offset)) and file.source[span.start] not in b"/#":
+            return f'""" {style}'
+        return comment_style(file.text(max(start, file.source.rfind(b"\n", start, offset) + 1), offset), style)
 
 
 def _holds(ordered: list[int], value: int) -> bool:

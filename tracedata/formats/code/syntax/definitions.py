@@ -34,6 +34,7 @@ class Definition(NamedTuple):
     parameters: str = ""  # their types, which tell overloads apart
     condition: str = ""  # what else tells two of one name apart, such as a trait or an #ifdef
     framework: Literal["", "macro", "callback"] = ""  # if it is a test case by its very form
+    body: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ class Finder:
         while waiting:
             node, names, condition, depth = waiting.pop()
             if found := self._definition(node, kinds.get(node.type), names):
-                yield found._replace(condition=" ".join(f"{condition} {found.condition}".split()))
+                body = node if node.type == "compound_statement" else node.child_by_field_name("body")
+                found = found._replace(body=body.start_byte if body else 0)
+                yield found._replace(condition=f"{condition} {found.condition}".strip())
                 if found.kind == "function":
                     continue
                 if node.type not in ("declaration", "type_definition", "field_declaration"):
