@@ -21,7 +21,7 @@ def manifest_of(sweep: Sweep) -> dict[str, Any]:
     return {**described, "benchmarks": published, "families": families, "units": units}
 
 
-def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
+def run(config: SweepConfig, folder: SweepFolder, workers: int | None, dry_run: bool = False) -> bool:
     import optuna  # noqa: F401  # here, so that a light install is told before any worker starts
 
     from sweeps.execution.pool import run_units
@@ -29,6 +29,9 @@ def run(config: SweepConfig, folder: SweepFolder, workers: int | None) -> bool:
     sweep = Sweep(config)
     units = [unit for unit in sweep.units if not folder.is_done(unit.name)]
     workload = _announce(sweep, units)
+    if dry_run:
+        print(*(unit.name for unit in units), sep="\n")
+        return True
     folder.claim(manifest_of(sweep))
     if units:
         run_units(units, workload.steps, folder, workers)
@@ -72,15 +75,19 @@ def status(manifest: dict[str, Any], folder: SweepFolder) -> None:
     print(", ".join(f"{states[state]} {state}" for state in ("done", "running", "failed", "pending")))
 
 
-def report(manifest: dict[str, Any], folder: SweepFolder) -> bool:
-    from sweeps.report.files import write_report
+def report(manifest: dict[str, Any] | None, folder: SweepFolder) -> bool:
+    """Without a manifest, of the sweep last started in the folder."""
+    from sweeps.report.files import holds_only_results, rebuild_report, write_report
 
-    folder.manifest()  # refuses a folder that is not a sweep's
-    summary, missing = write_report(manifest, folder)
+    if not manifest and holds_only_results(folder):
+        summary, missing = rebuild_report(folder)
+    else:
+        last = folder.manifest()  # refuses a folder that is not a sweep's
+        summary, missing = write_report(manifest or last, folder)
     print(summary)
-    say(f"Wrote results.csv and report.html in {folder.path}.")
+    say(f"Wrote report.html, and the tables for a paper, in {folder.path}.")
     if missing:
-        say(f"{missing} of {len(manifest['units'])} folds have no result. `tracefit sweep status` says why.")
+        say(f"{missing} folds have no result. `tracefit sweep status` says why.")
     return not missing
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sweeps.configs.config import MethodConfig, SweepConfig
 from sweeps.configs.space import Point
+from sweeps.given_scores import read_given_scores
 from sweeps.protocols import Dataset, Fold, ProtocolName, make_fold
 from sweeps.registry import build_method
 from sweeps.store.folder import SweepFolder
@@ -87,6 +88,7 @@ class Sweep:
     def __init__(self, config: SweepConfig) -> None:
         self.config = config
         self.dataset = cache(self._load_dataset)
+        self._given_scores = cache(lambda path, names: read_given_scores(Path(path), [*map(self.dataset, names)]))
         self.datasets = list(map(self.dataset, config.datasets))
         self.method_keys: dict[str, str] = {}
         self.model_names: dict[str, str] = {}
@@ -96,7 +98,7 @@ class Sweep:
         for method in config.methods:
             default = self.build(method, method.first_points())
             rule_search = self.rule_searches[method.name] = default.rule_to_fit(method.rule, method.cut)
-            where = {"method", "model", "datasets", "protocols", "train_on"}
+            where = {"method", "scores", "model", "datasets", "protocols", "train_on"}
             search = method.model_dump(mode="json", exclude=where, exclude_defaults=True)
             order = [list(space) for space in method.search]  # it breaks ties
             train_on = self.train_on[method.name] = method.train_on or self._default_others(default)
@@ -123,7 +125,10 @@ class Sweep:
     def build(self, method: MethodConfig, stages: Sequence[Point]) -> Method:
         name, execution = method.method or method.name, self.config.execution.model_dump()
         setup = Setup(name, method.model, method.max_length, tuple(stages), execution, method.cut)
-        built = build_method(replace(setup, prefixes=tuple(method.prefix)))
+        if method.scores:
+            built: Method = self._given_scores(method.scores, tuple(method.datasets or self.config.datasets))
+        else:
+            built = build_method(replace(setup, prefixes=tuple(method.prefix)))
         if not method.first_pass:
             return built
         first = build_method(Setup(method.first_pass, execution=execution, goal=method.cut))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from tracedata.project import Project
     from tracefit.api import evaluate, load_project, suggest
+    from tracefit.matrix.check.result import check
     from tracetrain.data.loading import load_dataset
     from tracetrain.recipe import load_recipe
 
@@ -20,6 +21,7 @@ __all__ = [
     "StagedTrainer",
     "UserError",
     "WeightedLossTrainer",
+    "check",
     "evaluate",
     "load_dataset",
     "load_project",
@@ -30,6 +32,7 @@ __all__ = [
 _MODULES = {
     "Project": "tracedata.project",
     **dict.fromkeys(("evaluate", "load_project", "suggest"), "tracefit.api"),
+    "check": "tracefit.matrix.check.result",
     "load_dataset": "tracetrain.data.loading",
     "load_recipe": "tracetrain.recipe",
     **dict.fromkeys(("BalancedBatchTrainer", "WeightedLossTrainer"), "tracetrain.trainers.single_stage"),

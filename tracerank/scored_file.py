@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from tracerank.scored import ScoredPairs
 COLUMNS = ("source_id", "target_id", "score", "rank", "predicted")
 _MOST_BYTES = 4 * 2**30  # room for all that `suggest --all` writes
 _BYTES_WORTH_ARROW = 2**20
+
+Scored: TypeAlias = tuple[ScoredPairs, Flags | None]  # with which of them are predicted links, if the file says
 
 
 def scored_columns(
@@ -48,7 +50,7 @@ def write_scored_pairs(path: Path, project: Project, scored: ScoredPairs, predic
     write_rows(path, COLUMNS, zip(*scored_columns(project, scored, predicted)[1].values(), strict=True))
 
 
-def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str]) -> tuple[ScoredPairs, Flags]:
+def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str]) -> Scored:
     if isinstance(scores, Table):
         return _read_row_by_row(scores.origin, [scores], project, left_out)
     check_file(scores, _MOST_BYTES)
@@ -57,7 +59,7 @@ def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str
     return _read_row_by_row(str(scores), read_tables(scores, left_out)[:1], project, left_out)
 
 
-def _read_as_written(path: Path, project: Project) -> tuple[ScoredPairs, Flags] | None:
+def _read_as_written(path: Path, project: Project) -> Scored | None:
     """Millions of rows at once, if none of them needs a message."""
     import pyarrow
     from pyarrow import csv
@@ -81,26 +83,36 @@ def _read_as_written(path: Path, project: Project) -> tuple[ScoredPairs, Flags] 
     return (scored, predicted.to_numpy(zero_copy_only=False)) if is_sound else None
 
 
-def _read_row_by_row(
-    origin: str, tables: list[Table], project: Project, left_out: list[str]
-) -> tuple[ScoredPairs, Flags]:
-    rows: dict[tuple[int, int], tuple[float, bool]] = {}
+def _read_row_by_row(origin: str, tables: list[Table], project: Project, left_out: list[str]) -> Scored:
+    rows: dict[tuple[int, int], tuple[float, bool | None]] = {}
     sources, targets = project.sources.positions, project.targets.positions
     for table in tables:
-        for place, cells in named_rows(table, ("source_id", "target_id", "score", "predicted"), left_out):
+        for place, cells in named_rows(table, ("source_id", "target_id"), left_out):
             source, target = cells["source_id"], cells["target_id"]
             if source not in sources or target not in targets:
                 left_out.append(
                     f"{place}: unknown " + (f"target '{target}'" if source in sources else f"source '{source}'")
                 )
                 continue
-            row = (_read_score(cells["score"], place), read_flag(cells["predicted"], "predicted", place))
+            row = _read_verdict(cells, place)
             if rows.setdefault((sources[source], targets[target]), row) != row:
                 raise UserError(f"{place}: an earlier row gives this pair another score. Keep one.")
     if not rows:
         raise UserError(f"{origin} lists no pair of {project.name}. Check that the two belong together.")
     scores, predicted = zip(*rows.values(), strict=True)
-    return ScoredPairs(as_pairs(list(rows)), np.array(scores)), np.array(predicted)
+    return ScoredPairs(as_pairs(list(rows)), np.array(scores)), None if None in predicted else np.array(predicted)
+
+
+def _read_verdict(cells: dict[str, str], place: str) -> tuple[float, bool | None]:
+    """A table of nothing but ids lists predicted links. Beside a column that might be a score, that is a guess."""
+    predicted = read_flag(cells["predicted"], "predicted", place) if "predicted" in cells else None
+    if "score" in cells:
+        return _read_score(cells["score"], place), predicted
+    if others := [name for name, cell in cells.items() if cell and name not in ("source_id", "target_id", "predicted")]:
+        raise UserError(
+            f"{place} has no column 'score'. Give '{others[0]}' that name, or delete it if every row is a link."
+        )
+    return float(predicted is not False), predicted is not False
 
 
 def _read_score(text: str, place: str) -> float:

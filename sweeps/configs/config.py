@@ -31,6 +31,7 @@ def _expanded(names: list[str] | None) -> list[str] | None:
 class MethodConfig(Settings):
     name: str = Field(min_length=1)
     method: str | None = None  # a registered method, a recipe file or module:object, where `name` is only a label
+    scores: str | None = None  # someone else's: a file, or a folder with one for each data set
     first_pass: str | None = None  # the method whose best candidates this one reads
     model: str | None = None
     max_length: int | None = None
@@ -121,7 +122,11 @@ class SweepConfig(Settings):
 
 
 def load_config(
-    name: str, model: str | None = None, seeds: list[str] | None = None, methods: list[str] | None = None
+    name: str,
+    model: str | None = None,
+    seeds: list[str] | None = None,
+    methods: list[str] | None = None,
+    datasets: list[str] | None = None,
 ) -> SweepConfig:
     """Read a TOML file, or a bundled config by its bare name. Paths in it may be relative to the file."""
     path = Path(name) if Path(name).is_file() or name.endswith(".toml") else _BUILT_IN / f"{name}.toml"
@@ -140,6 +145,7 @@ def load_config(
         method.model_copy(
             update={
                 "method": beside(method.method or method.name),
+                "scores": method.scores and str((path.parent / method.scores).absolute()),
                 "model": model or beside(method.model or config.model),
                 "max_length": method.max_length or config.max_length,
                 "datasets": method.datasets and [*map(beside, method.datasets)],
@@ -150,8 +156,24 @@ def load_config(
         for method in config.methods
         if not methods or method.name in methods
     ]
-    datasets = [beside(dataset) for dataset in config.datasets]
-    return config.model_copy(update={"methods": kept, "datasets": datasets, "model": None})
+    config = config.model_copy(update={"methods": kept, "datasets": [*map(beside, config.datasets)], "model": None})
+    if not datasets:
+        return config
+    chosen = expand_collections(datasets)
+    return _scored_on(config, [own if (own := beside(one) or one) in config.datasets else one for one in chosen])
+
+
+def _scored_on(config: SweepConfig, datasets: list[str]) -> SweepConfig:
+    """If they are all the config's own, the rest stay on offer as other projects. Else they replace the config's."""
+    offered = config.datasets if {*datasets} <= {*config.datasets} else list(dict.fromkeys(datasets))
+    methods = [
+        method.model_copy(update={"datasets": own, "leave_out": [one for one in method.leave_out if one in offered]})
+        for method in config.methods
+        if (own := [one for one in dict.fromkeys(datasets) if one in (method.datasets or datasets)])
+    ]
+    if not methods:
+        raise UserError(f"--datasets {datasets[0]}: every method names other data sets. Change the config.")
+    return config.model_copy(update={"methods": methods, "datasets": offered})
 
 
 def _is_input(path: Path) -> bool:

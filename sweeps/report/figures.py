@@ -1,7 +1,10 @@
-"""The report's figures, as SVG inside data addresses."""
+"""The report's charts."""
 
 import base64
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import accumulate
 
 import matplotlib
@@ -10,38 +13,90 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sweeps.report.results import Comparison, MethodResults
-from sweeps.report.tables import METRIC_NAMES
+from sweeps.report.significance import RankTest
+from sweeps.report.tables import metric_name
 from tracerank.metrics import RECALLS
 
-_STYLE = {"text.parse_math": False, "svg.hashsalt": "tracefit", "font.size": 9}
+_STYLE = {"text.parse_math": False, "svg.hashsalt": "tracefit", "font.size": 9, "pdf.fonttype": 42}
 
 
-def comparison_figure(comparison: Comparison, metric: str) -> str | None:
-    """Each fold's score, the mean precision-recall curves and the mean training curves."""
-    if not comparison.whole:
+@dataclass(frozen=True)
+class Chart:
+    figure: Figure
+    caption: str
+
+    @property
+    def address(self) -> str:
+        """As SVG inside a data address."""
+        return "data:image/svg+xml;base64," + base64.b64encode(self._saved("svg", "Date")).decode()
+
+    def pdf(self) -> bytes:
+        return self._saved("pdf", "CreationDate")
+
+    def _saved(self, kind: str, date_key: str) -> bytes:
+        with _styled():
+            self.figure.savefig(content := io.BytesIO(), format=kind, metadata={date_key: None}, bbox_inches="tight")
+        return content.getvalue()
+
+
+def comparison_chart(comparison: Comparison, metric: str) -> Chart | None:
+    """Each fold's score, the mean precision-recall curves and, if anything was trained, the mean training curves."""
+    methods = [results for results in comparison.whole if "losses" in results.done[0]]
+    if not methods:
         return None
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(11, 3.6), layout="constrained")
-        folds, curves, losses = figure.subplots(1, 3)
-        lines = []
-        for index, results in enumerate(comparison.whole):
+    has_losses = any(results.done[0]["losses"] for results in methods)
+    with _styled():
+        figure = Figure(figsize=(3.7 * (2 + has_losses), 2.9))
+        panels = figure.subplots(1, 2 + has_losses, gridspec_kw={"wspace": 0.28})
+        folds, curves, lines = *panels[:2], []
+        for index, results in enumerate(methods):
             colour, values = f"C{index}", results.values(metric)
-            folds.plot(index + np.linspace(-0.18, 0.18, len(values)), values, "o", color=colour, alpha=0.55, ms=4)
+            spread = np.linspace(-0.18, 0.18, len(values)) * (len(values) > 1)
+            folds.plot(index + spread, values, "o", color=colour, alpha=0.55, ms=4)
             folds.hlines(results.mean(metric), index - 0.3, index + 0.3, color=colour, linewidth=2)
             precisions = np.mean([fold["precision_at_recalls"] for fold in results.done], axis=0)
             lines += curves.plot(RECALLS, precisions, color=colour)
-            _plot_losses(losses, results, colour)
-        folds.set(title="Outer folds and their mean", ylabel=METRIC_NAMES[metric], xticks=[], ylim=(0, None))
-        curves.set(
-            title="Precision–recall (interpolated)", xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02)
-        )
-        losses.set(title="Training loss (a dot ends a stage)", xlabel="step", ylabel="loss")
-        for axes in (folds, curves, losses):
+            _plot_losses(panels[-1], results, colour)
+        name = metric_name(metric, comparison.protocol)
+        folds.set(title="Outer folds and their mean", ylabel=name, xticks=[], ylim=(0, None))
+        curves.set(title="Precision–recall", xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
+        if has_losses:
+            panels[-1].set(title="Training loss (a dot ends a stage)", xlabel="step", ylabel="loss")
+        for axes in panels:
             axes.spines[["top", "right"]].set_visible(False)
-        names = [results.method for results in comparison.whole]
-        figure.legend(lines, names, loc="outside lower center", ncols=min(6, len(names)), frameon=False)
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        names = [results.method for results in methods]
+        figure.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.04), ncols=4, frameon=False)
+    return Chart(figure, "Curves are means over the outer folds, and precision is interpolated.")
+
+
+def rank_chart(ranks: RankTest) -> Chart | None:
+    """The critical-difference plot of Demšar (2006)."""
+    if ranks.critical_difference is None:
+        return None
+    names, means = zip(*sorted(ranks.means.items(), key=lambda entry: entry[1]), strict=True)
+    count, groups = len(names), ranks.groups()
+    first_label, half = len(groups) * 0.5 + 1, (count + 1) // 2
+    with _styled():
+        figure = Figure(figsize=(5, 0.22 * (first_label + half + 2)))
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(1, count), ylim=(first_label + half, 0), yticks=[])
+        axes.set_xticks(range(1, count + 1, count // 15 + 1))
+        axes.xaxis.tick_top()
+        axes.spines[["left", "right", "bottom"]].set_visible(False)
+        axes.set_title(f"Mean rank; the critical difference is {ranks.critical_difference:.2f}", fontsize=9)
+        for place, (name, mean) in enumerate(zip(names, means, strict=True)):
+            is_left = place < half
+            level, edge = first_label + (place if is_left else count - 1 - place), 1 if is_left else count
+            axes.plot([mean, mean, edge], [0, level, level], color="black", linewidth=0.7, clip_on=False)
+            axes.text(edge, level, f" {name} ({mean:.2f}) ", ha="right" if is_left else "left", va="center")
+        for level, (low, high) in enumerate(groups, start=1):
+            axes.plot([low, high], [level * 0.5] * 2, color="black", linewidth=3, clip_on=False)
+    return Chart(figure, "A bar joins methods that the Nemenyi test does not tell apart at the 5% level.")
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        yield
 
 
 def _plot_losses(axes: Axes, results: MethodResults, colour: str) -> None:

@@ -6,6 +6,16 @@ from typing import Any
 
 from sweeps.store.folder import SweepFolder
 
+METRIC_NAMES = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "f2": "F2",
+    "map": "MAP",
+    "average_precision": "AP",
+}
+CONFUSION = ("true_positives", "false_positives", "false_negatives", "true_negatives")
+
 
 @dataclass
 class MethodResults:

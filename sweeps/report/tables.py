@@ -1,28 +1,18 @@
-"""The report's tables, as plain text cells."""
+"""The tables about one data set under one protocol, as plain text cells."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweeps.report.published import published_figures
-from sweeps.report.results import Comparison, MethodResults
-from sweeps.report.significance import half_interval, holm, paired_p_value
+from sweeps.report.results import CONFUSION, METRIC_NAMES, Comparison, MethodResults
+from sweeps.report.significance import SIGNIFICANCE, holm, interval, paired_p_value, spelt_p
 from tracerank.metrics import f_score
 
-METRIC_NAMES = {
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "f2": "F2",
-    "map": "MAP",
-    "average_precision": "AP",
-}
-_CONFUSION = ("true_positives", "false_positives", "false_negatives", "true_negatives")
-_SIGNIFICANCE = 0.05
-_NOTHING = "–"
+NOTHING = "–"
 
 
 @dataclass(frozen=True)
@@ -32,14 +22,34 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1  # the rest hold numbers
+    marked: Set[tuple[int, int]] = frozenset()  # the row and column of each winning cell
+
+
+class Gain(NamedTuple):
+    better: MethodResults
+    worse: MethodResults
+    p_value: float
+    adjusted_p: float
+
+
+def metric_name(metric: str, protocol: str) -> str:
+    """Under `pairs`, MAP ranks only a part of each source's list. That is easier, so it goes by another name."""
+    return "part MAP" if (metric, protocol) == ("map", "pairs") else METRIC_NAMES[metric]
+
+
+def highest_cells(cells: list[list[str]], rows: Iterable[int], columns: Iterable[int]) -> set[tuple[int, int]]:
+    """There is no winner without a rival."""
+    values = {(row, at): float(cells[row][at]) for row, at in product(rows, columns) if cells[row][at] != NOTHING}
+    return {place for place, value in values.items() if len(values) > 1 and value == max(values.values())}
 
 
 def comparison_tables(comparison: Comparison, manifest: dict[str, Any]) -> list[Table]:
     is_benchmark = comparison.dataset in manifest["benchmarks"]
     tables = [
-        means_table(comparison, manifest["folds"]),
+        means_table(comparison, manifest["objective"], manifest["folds"]),
+        _intervals(comparison, manifest["folds"]),
         *([_published(comparison, oracle=False)] if is_benchmark else ()),
-        _differences(comparison, manifest["objective"], manifest["folds"]),
+        gains_table(comparison, manifest["objective"], manifest["folds"]),
         _seeds(comparison, manifest["objective"]),
         _confusion(comparison),
         _settings(comparison),
@@ -49,54 +59,57 @@ def comparison_tables(comparison: Comparison, manifest: dict[str, Any]) -> list[
     return [table for table in tables if table.rows]
 
 
-def means_table(comparison: Comparison, folds: int) -> Table:
-    def cell(results: MethodResults, metric: str) -> str:
-        if not results.is_whole:
-            return _NOTHING
-        interval = f" ± {half_interval(results.values(metric), folds):.3f}" if comparison.has_folds else ""
-        return f"{results.mean(metric):.3f}{interval}"
-
+def means_table(comparison: Comparison, objective: str, folds: int) -> Table:
     def progress(results: MethodResults) -> str:
         missing = Counter(fold["status"] for fold in results.folds if fold["status"] != "done")
         return ", ".join(
             [f"{len(results.done)}/{len(results.folds)}", *(f"{n} {state}" for state, n in missing.items())]
         )
 
+    header = ["method", "model", "folds", *(metric_name(metric, comparison.protocol) for metric in METRIC_NAMES)]
     rows = [
-        [results.method, results.model, progress(results), *(cell(results, metric) for metric in METRIC_NAMES)]
+        [results.method, results.model, progress(results)]
+        + [f"{results.mean(metric):.3f}" if results.is_whole else NOTHING for metric in METRIC_NAMES]
         for results in comparison.methods
     ]
-    caption = "Means over outer folds and seeds"
-    caption += ", with 95% intervals corrected for overlapping folds." if comparison.has_folds else "."
+    name = metric_name(objective, comparison.protocol)
+    caption = f"Means over outer folds and seeds, on {comparison.dataset} under {comparison.protocol}."
+    if comparison.has_folds:
+        header.append(f"95% interval of {name}")
+        for row, results in zip(rows, comparison.methods, strict=True):
+            row.append(_spelt_interval(results, objective, folds) if results.is_whole else NOTHING)
+    if comparison.protocol == "pairs":
+        caption += " Part MAP ranks only the scored part of each source's list, and is higher than MAP."
     if len(comparison.whole) < len(comparison.methods):
         caption += " A method with a missing fold gets no mean."
-    return Table("Results", caption, ["method", "model", "folds", *METRIC_NAMES.values()], rows, text_columns=3)
+    marked = highest_cells(rows, range(len(rows)), [header.index(name)])
+    return Table("Results", caption, header, rows, text_columns=3, marked=marked)
 
 
-def overall_table(comparisons: list[Comparison], families: Mapping[str, str]) -> Table:
-    """A data set that `families` does not name is a family of its own."""
-    by_method: dict[tuple[str, str], dict[str, list[MethodResults]]] = {}
-    for comparison in comparisons:
-        family = families.get(comparison.dataset, comparison.dataset)
-        for results in comparison.methods:
-            by_method.setdefault((comparison.protocol, results.method), {}).setdefault(family, []).append(results)
+def paired_gains(comparison: Comparison, metric: str, folds: int) -> list[Gain]:
+    """Of every two methods, from the best down. Without folds there is no test, and p is 1."""
+    pairs = list(combinations(sorted(comparison.whole, key=lambda results: -results.mean(metric)), 2))
+    differences = ([a - b for a, b in zip(x.values(metric), y.values(metric), strict=True)] for x, y in pairs)
+    p_values = [paired_p_value(values, folds) if comparison.has_folds else 1.0 for values in differences]
+    return [Gain(*pair, *both) for pair, *both in zip(pairs, p_values, holm(p_values), strict=True)]
 
-    def cell(groups: Collection[list[MethodResults]], metric: str) -> str:
-        if not all(results.is_whole for group in groups for results in group):
-            return _NOTHING
-        return f"{fmean(fmean(results.mean(metric) for results in group) for group in groups):.3f}"
 
-    rows = [
-        [*key, str(count), str(len(by_family)), *(cell(by_family.values(), metric) for metric in METRIC_NAMES)]
-        for key, by_family in by_method.items()
-        if (count := sum(map(len, by_family.values()))) > 1
-    ]
-    header = ["protocol", "method", "data sets", "families", *METRIC_NAMES.values()]
-    return Table("All data sets", "Means over families, each of which weighs the same.", header, rows, text_columns=2)
+def gains_table(comparison: Comparison, metric: str, folds: int, only_of_best: bool = False) -> Table:
+    header = ["method", "against", metric_name(metric, comparison.protocol), "relative"]
+    gains, rows = paired_gains(comparison, metric, folds), []
+    for better, worse, p_value, adjusted in gains[: len(comparison.whole) - 1] if only_of_best else gains:
+        gain = better.mean(metric) - worse.mean(metric)
+        relative = f"{gain / worse.mean(metric):+.1%}" if worse.mean(metric) else NOTHING
+        tested = [spelt_p(p_value), spelt_p(adjusted), "yes" if adjusted < SIGNIFICANCE else "no"]
+        rows.append([better.method, worse.method, f"{gain:+.3f}", relative, *tested * comparison.has_folds])
+    if not comparison.has_folds:
+        return Table("Gains", "Differences of the means.", header, rows, text_columns=2)
+    caption = "Corrected resampled t-test on paired folds, Holm-adjusted over all pairs of methods, at the 5% level."
+    return Table("Gains", caption, [*header, "p", "Holm p", "beyond noise"], rows, text_columns=2)
 
 
 def environment_table(folds: list[dict[str, Any]]) -> Table:
-    environments = Counter(tuple(fold["environment"].items()) for fold in folds if fold["status"] == "done")
+    environments = Counter(tuple(fold["environment"].items()) for fold in folds if "environment" in fold)
     rows = [
         [hardware, ", ".join(f"{name} {version}" for name, version in versions), str(count)]
         for ((_, hardware), *versions), count in environments.items()
@@ -111,7 +124,7 @@ def _published(comparison: Comparison, oracle: bool) -> Table:
             figure.method,
             figure.model,
             figure.source,
-            *(f"{values[m]:.3f}" if m in values else _NOTHING for m in metrics),
+            *(f"{values[m]:.3f}" if m in values else NOTHING for m in metrics),
         ]
         for figure in published_figures()
         if (figure.protocol, figure.oracle) == (comparison.protocol, oracle)
@@ -132,22 +145,18 @@ def _oracle(comparison: Comparison) -> Table:
     return Table("Oracle", caption, ["method", "oracle F1", "oracle F2"], rows)
 
 
-def _differences(comparison: Comparison, metric: str, folds: int) -> Table:
-    pairs = list(combinations(sorted(comparison.whole, key=lambda results: -results.mean(metric)), 2))
-    rows = []
-    for better, worse in pairs:
-        gain = better.mean(metric) - worse.mean(metric)
-        relative = f"{gain / worse.mean(metric):+.1%}" if worse.mean(metric) else _NOTHING
-        rows.append([better.method, worse.method, f"{gain:+.3f}", relative])
-    header, caption = ["method", "against", METRIC_NAMES[metric], "relative"], "Differences of the means."
-    if comparison.has_folds:
-        differences = ([a - b for a, b in zip(x.values(metric), y.values(metric), strict=True)] for x, y in pairs)
-        p_values = [paired_p_value(values, folds) for values in differences]
-        for row, p_value, adjusted in zip(rows, p_values, holm(p_values), strict=True):
-            row += [f"{p_value:.3f}", f"{adjusted:.3f}", "yes" if adjusted < _SIGNIFICANCE else "no"]
-        header += ["p", "Holm p", "beyond noise"]
-        caption = "Corrected resampled t-test on paired folds, Holm-adjusted over this table, at the 5% level."
-    return Table("Gains", caption, header, rows, text_columns=2)
+def _intervals(comparison: Comparison, folds: int) -> Table:
+    rows = [
+        [results.method, *(_spelt_interval(results, metric, folds) for metric in METRIC_NAMES)]
+        for results in comparison.whole
+        if comparison.has_folds
+    ]
+    header = ["method", *(metric_name(metric, comparison.protocol) for metric in METRIC_NAMES)]
+    return Table("Intervals", "95% intervals of the means, corrected for overlapping folds.", header, rows)
+
+
+def _spelt_interval(results: MethodResults, metric: str, folds: int) -> str:
+    return "{:.3f}–{:.3f}".format(*interval(results.values(metric), folds))
 
 
 def _seeds(comparison: Comparison, metric: str) -> Table:
@@ -157,16 +166,17 @@ def _seeds(comparison: Comparison, metric: str) -> Table:
         for seed in results.seed_means(metric)
     ]
     header = ["method", "seed", "mean", "lowest fold", "highest fold"]
-    return Table("Seeds", f"{METRIC_NAMES[metric]} of each seed, and its range over folds.", header, rows)
+    caption = f"{metric_name(metric, comparison.protocol)} of each seed, and its range over folds."
+    return Table("Seeds", caption, header, rows)
 
 
 def _confusion(comparison: Comparison) -> Table:
     rows = []
     for results in comparison.whole:
-        found, wrong, missed, _ = counts = [results.mean(count) for count in _CONFUSION]
+        found, wrong, missed, _ = counts = [results.mean(count) for count in CONFUSION]
         pooled = (f_score(found, found + wrong, found + missed, beta) for beta in (1, 2))
         rows.append([results.method, *(f"{count:.1f}" for count in counts), *(f"{value:.3f}" for value in pooled)])
-    header = ["method", *(count.replace("_", " ") for count in _CONFUSION), "pooled F1", "pooled F2"]
+    header = ["method", *(count.replace("_", " ") for count in CONFUSION), "pooled F1", "pooled F2"]
     return Table("Confusion counts", "Pairs in one outer fold, on average, and the F-scores of those.", header, rows)
 
 
@@ -181,9 +191,8 @@ def _settings(comparison: Comparison) -> Table:
         chosen = Counter("; then ".join(map(spell, fold["settings"])) or "defaults" for fold in results.done)
         rows += [[results.method, settings, str(count)] for settings, count in chosen.most_common()]
     outcomes = Counter(
-        trial["outcome"] for results in comparison.methods for fold in results.done for trial in fold["trials"]
+        trial["outcome"] for results in comparison.methods for fold in results.done for trial in fold.get("trials", ())
     )
-    trials = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()) or "none"
-    return Table(
-        "Settings chosen", f"Chosen on inner folds only. Trials: {trials}.", ["method", "settings", "folds"], rows, 2
-    )
+    trials = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+    caption = "Chosen on inner folds only." + f" Trials: {trials}." * bool(trials)
+    return Table("Settings chosen", caption, ["method", "settings", "folds"], rows, text_columns=2)

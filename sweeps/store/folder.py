@@ -30,8 +30,12 @@ class SweepFolder:
         if not names or self.manifest() != manifest:
             write_json(self.path / _MANIFEST, manifest)
 
+    @property
+    def has_manifest(self) -> bool:
+        return (self.path / _MANIFEST).is_file()
+
     def manifest(self) -> dict[str, Any]:
-        if not (self.path / _MANIFEST).is_file():
+        if not self.has_manifest:
             raise UserError(f"{self.path} holds no sweep. Give the --output of `sweep run` or `sweep submit`.")
         return read_versioned_json(self.path / _MANIFEST, FORMAT)
 

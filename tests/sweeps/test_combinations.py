@@ -1,6 +1,7 @@
 """Second passes, the user's own methods, and collections of projects."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,7 @@ class Cosine(Method):
 @pytest.fixture
 def sweep_of(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    sys.modules.pop("own_method", None)
     (tmp_path / "own_method.py").write_text(OWN_METHOD)
 
     def build(text):
@@ -87,7 +89,7 @@ def test_a_collections_families_are_held_out_together_and_weigh_the_same(collect
     assert [len(unit.make_fold().outer.task.others) for unit in sweep_of(collection).units] == [2, 1, 1]
     summary = tracefit("sweep", "run", "sweep.toml", "--output", "out").stdout.splitlines()
     rail, *pumps = (float(row["f2"]) for row in results(Path("out")))
-    cells = [cell.strip() for cell in next(line for line in summary if "cross-project |" in line).split("|")]
+    cells = [cell.strip() for cell in next(line for line in summary if line.startswith("| cross-project")).split("|")]
     assert cells[3:5] + cells[8:9] == ["3", "2", f"{(rail + sum(pumps) / 2) / 2:.3f}"]
 
 

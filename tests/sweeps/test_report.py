@@ -1,29 +1,16 @@
+import base64
 import json
-import math
 import os
 import re
 import shutil
 import subprocess
 
+import numpy as np
 import optuna
 import pytest
-from scipy import stats
 
-from sweeps.report.significance import half_interval, holm, paired_p_value
-
-
-def test_the_corrected_test_widens_the_plain_one_by_the_folds_overlap():
-    differences = [0.05, -0.02, 0.11, 0.03, 0.08, 0.01, 0.04, 0.07]
-    widening = math.sqrt(1 + 8 / 3)
-    plain = stats.ttest_1samp(differences, 0)
-    assert paired_p_value(differences, folds=4) == pytest.approx(2 * stats.t.sf(plain.statistic / widening, 7))
-    interval = plain.confidence_interval()
-    assert half_interval(differences, folds=4) == pytest.approx(widening * (interval.high - interval.low) / 2)
-    assert paired_p_value([0.0] * 4, folds=4) == 1
-
-
-def test_holm():
-    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+from sweeps.report.archive import write_results
+from sweeps.report.results import CONFUSION, METRIC_NAMES
 
 
 def test_each_folds_scores_give_its_row(reference, tracefit, results):
@@ -51,11 +38,11 @@ def test_one_missing_fold_withholds_the_mean(reference, tracefit, tmp_path):
     for name in ("folds", "logs"):
         shutil.copytree(reference[1] / name, tmp_path / name)
     shutil.copy(reference[1] / "sweep.json", tmp_path)
-    assert "±" in tracefit("sweep", "report", "--output", tmp_path).stdout
+    assert "two-stage has F2" in tracefit("sweep", "report", "--output", tmp_path).stdout
     next((tmp_path / "folds").iterdir()).unlink()
     summary = tracefit("sweep", "report", "--output", tmp_path).stdout
     assert "3/4, 1 failed | – |" in summary
-    assert "±" not in summary
+    assert "no method has a result for every fold" in summary
 
 
 def test_the_page_renders_alone_and_names_stay_text(plugin, write_config, tracefit, require, tmp_path):
@@ -76,5 +63,55 @@ def test_the_page_renders_alone_and_names_stay_text(plugin, write_config, tracef
     page = subprocess.run(command, check=True, capture_output=True, text=True, timeout=100).stdout
     assert "<script" not in page
     assert "<td>=&lt;script&gt;a_b&amp;$x$|</td>" in page
-    assert re.findall(r'(?:src|href)="([^,"]*)', page) == ["data:image/svg+xml;base64"]
+    assert re.findall(r'(?:src|href)="([^,"#]+)', page) == ["data:image/svg+xml;base64"]
     assert all(f"<h3>{title}</h3>" in page for title in ("Gains", "Seeds", "Confusion counts", "Settings chosen"))
+    assert "Training loss" not in base64.b64decode(re.search('base64,([^"]*)', page)[1]).decode()
+
+
+def test_results_csv_alone_gives_the_same_tables(reference, tracefit, tmp_path):
+    shutil.copy(reference[1] / "results.csv", tmp_path)
+    whole, rebuilt = (tracefit("sweep", "report", "--output", folder).stdout for folder in (reference[1], tmp_path))
+    assert whole.partition("Under pairs")[2] == rebuilt.partition("Under pairs")[2] != ""
+    assert "| part MAP |" in whole
+
+
+def compile_tables(folder, require):
+    """The tables as a paper would take them in. None may stick out of the page or share a label."""
+    require(shutil.which("pdflatex"), "pdflatex")
+    inputs = "".join(rf"\input{{{path}}}\clearpage" for path in sorted(folder.glob("**/paper/*.tex")))
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    (folder / "paper.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=folder, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert not re.search(r"Overfull|too large", done.stdout), done.stdout
+    labels = re.findall(r"newlabel\{(.*?)\}", (folder / "paper.aux").read_text(errors="replace"))
+    assert len(set(labels)) == inputs.count("input") > 0
+
+
+def test_every_committed_result_rebuilds_its_report_and_compiles(root, tracefit, require, tmp_path):
+    shutil.copytree(root / "benchmarks" / "results", tmp_path, dirs_exist_ok=True)
+    for folder in [*tmp_path.iterdir()]:
+        assert "no method has a result" not in tracefit("sweep", "report", "--output", folder).stdout
+    compile_tables(tmp_path, require)
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_large_sweep_gets_a_verdict_and_a_few_tables_that_fit(tracefit, require, tmp_path):
+    random, methods = np.random.default_rng(0), [f"Größe_{at} & 温度 ő [50%] with a long name" for at in range(11)]
+    folds = [
+        {"method": method, "dataset": f"set{dataset}", "protocol": "cross-project", "seed": 0, "fold": 1}
+        | {"status": "done", "trials": [], "settings": [], "rule": {"kind": "threshold", "value": 1}}
+        | {"metrics": dict.fromkeys((*METRIC_NAMES, *CONFUSION), random.random() / 2 + (method == methods[3]) / 2)}
+        | {"oracle": {"f1": 1, "f2": 1}}
+        for dataset in range(45)
+        for method in methods
+    ]
+    write_results(tmp_path, folds)
+    verdict = next(
+        line for line in tracefit("sweep", "report", "--output", tmp_path).stdout.split("\n") if "Under" in line
+    )
+    assert verdict.startswith(r"Under cross-project, Größe_3 ")
+    assert verdict.endswith(r"beyond noise (Friedman test over 45 families, p \< 0.001).")
+    parts = [f"cross-project-by-dataset-{number}.tex" for number in range(1, 5)]
+    assert sorted(path.name for path in tmp_path.glob("paper/*")) == [*parts, "cross-project-ranks.pdf", "summary.tex"]
+    compile_tables(tmp_path, require)

@@ -54,12 +54,15 @@ for _command in (
     suggesting.suggest,
     review.review,
     checking.check,
+    checking.diff,
+    checking.acknowledge,
     results.report,
     results.export,
     train,
     suggesting.refit,
     models.adapt,
     suggesting.evaluate,
+    suggesting.errors,
     models.push,
 ):
     app.command()(_command)

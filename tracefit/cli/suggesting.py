@@ -15,6 +15,8 @@ from tracetrain.runs.command import PROJECT_HELP, TrainOn
 if TYPE_CHECKING:
     from tracedata.formats.settings import Reading
 
+ListedOnly = Annotated[bool, Option("--listed-only", help="Judge only the file's own pairs.")]
+
 
 @options.with_reading
 def suggest(
@@ -84,8 +86,8 @@ def refit(
 
 def evaluate(
     project: Annotated[str, Argument(help=PROJECT_HELP)],
-    file: Annotated[Path, Argument(help="Scored pairs, from `suggest` or a run's scores.csv.")],
-    listed_only: Annotated[bool, Option("--listed-only", help="Judge only the file's own pairs.")] = False,
+    file: Annotated[Path, Argument(help="Scored pairs, as from `suggest`, or a list of predicted links.")],
+    listed_only: ListedOnly = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure scored pairs against a project's links."""
@@ -96,3 +98,35 @@ def evaluate(
         metrics = evaluate_scores(load_project(project), file, listed_only)
     lines = (f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items())
     print(json.dumps(metrics) if as_json else "\n".join(lines))
+
+
+def errors(
+    project: Annotated[str, Argument(help=PROJECT_HELP)],
+    scores: Annotated[list[Path], Argument(metavar="SCORES [SCORES]", help="Scored pairs; two are set side by side.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv, .xlsx or .html file to write.")],
+    top: Annotated[int, Option(min=1, metavar="N", help="How many of each kind, for each file.")] = 50,
+    listed_only: ListedOnly = False,
+) -> None:
+    """List the worst false positives and misses, with their texts."""
+    from tracedata.workspace.lookup import open_project, project_in
+    from tracefit.mistakes import listing
+    from tracefit.outputs import check_output, check_table_name, write_table
+
+    with exit_on_user_error():
+        if len(scores) > 2:
+            raise UserError("Give one file of scores, or two.")
+        workspace, level = open_project([project])
+        check_output(output, workspace, also=scores)
+        if not (is_page := output.suffix.casefold() == ".html"):
+            check_table_name(output)
+        loaded = project_in(workspace, level)
+        files = [listing.Verdicts(loaded, path, listed_only) for path in scores]
+        columns = listing.worst_mistakes(loaded, files, top)
+        if is_page:
+            listing.write_page(output, loaded, files, columns)
+        else:
+            write_table(output, columns)
+    for one in files:
+        false, missed = map(len, one.mistakes.values())
+        say(f"{one.path} has {false} false positives and {missed} misses.")
+    say(f"Wrote the worst {len(columns['error'])} to {output}.")

@@ -19,6 +19,10 @@ Output = Annotated[Path, Option(metavar="DIR", help="The sweep's folder.")]
 Model = Annotated[str | None, Option(metavar="ID", help="Use this model for every method.")]
 Seeds = Annotated[list[str] | None, Option(metavar="N,N", help="Use these seeds.")]
 Methods = Annotated[list[str] | None, Option(metavar="NAME,NAME", help="Only these of the config's methods.")]
+Datasets = Annotated[
+    list[str] | None, Option(metavar="NAME,NAME", help="Score only these of the config's data sets, or others instead.")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Fetch and check, but only print what would run.")]
 
 
 @app.command()
@@ -26,33 +30,38 @@ def run(
     config: Config,
     output: Output,
     workers: Annotated[int | None, Option(min=1, help="Processes; by default one for each GPU, or one.")] = None,
+    dry_run: DryRun = False,
     model: Model = None,
     seeds: Seeds = None,
     methods: Methods = None,
+    datasets: Datasets = None,
 ) -> None:
     """Run what is unfinished on this machine, then write the report."""
     from sweeps import commands
     from sweeps.store import folder
 
     with exit_on_user_error():
-        _finish(commands.run(_load(config, model, seeds, methods), folder.SweepFolder(output), workers))
+        _finish(
+            commands.run(_load(config, model, seeds, methods, datasets), folder.SweepFolder(output), workers, dry_run)
+        )
 
 
 @app.command()
 def submit(
     config: Config,
     output: Output,
-    dry_run: Annotated[bool, Option("--dry-run", help="Fetch and check, but only print the commands.")] = False,
+    dry_run: DryRun = False,
     model: Model = None,
     seeds: Seeds = None,
     methods: Methods = None,
+    datasets: Datasets = None,
 ) -> None:
     """Send what is unfinished to SLURM, with a report job after it."""
     from sweeps import commands
     from sweeps.store import folder
 
     with exit_on_user_error():
-        commands.submit(_load(config, model, seeds, methods), folder.SweepFolder(output), dry_run)
+        commands.submit(_load(config, model, seeds, methods, datasets), folder.SweepFolder(output), dry_run)
 
 
 @app.command()
@@ -63,59 +72,76 @@ def work(
     model: Model = None,
     seeds: Seeds = None,
     methods: Methods = None,
+    datasets: Datasets = None,
 ) -> None:
     """Run one unit in this process, as an array task does."""
     from sweeps import commands
     from sweeps.store import folder
 
     with exit_on_user_error():
-        _finish(commands.work(_load(config, model, seeds, methods), folder.SweepFolder(output), unit))
+        _finish(commands.work(_load(config, model, seeds, methods, datasets), folder.SweepFolder(output), unit))
 
 
 @app.command()
 def status(
-    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
+    output: Output,
+    config: LastConfig = None,
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+    datasets: Datasets = None,
 ) -> None:
     """List the units that are done, running, failed and pending."""
     from sweeps import commands
     from sweeps.store import folder
 
     with exit_on_user_error():
-        commands.status(_manifest(output, config, model, seeds, methods), folder.SweepFolder(output))
+        sweep_folder = folder.SweepFolder(output)
+        commands.status(_manifest(config, model, seeds, methods, datasets) or sweep_folder.manifest(), sweep_folder)
 
 
 @app.command()
 def report(
-    output: Output, config: LastConfig = None, model: Model = None, seeds: Seeds = None, methods: Methods = None
+    output: Output,
+    config: LastConfig = None,
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+    datasets: Datasets = None,
 ) -> None:
     """Write results.csv, the page, the tables and the Optuna studies from what is done."""
     from sweeps import commands
     from sweeps.store import folder
 
     with exit_on_user_error():
-        commands.report(_manifest(output, config, model, seeds, methods), folder.SweepFolder(output))
+        commands.report(_manifest(config, model, seeds, methods, datasets), folder.SweepFolder(output))
 
 
-def _load(config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None) -> "SweepConfig":
+def _load(
+    config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None, datasets: list[str] | None
+) -> "SweepConfig":
     from sweeps.configs.config import load_config
 
     def items(values: list[str] | None) -> list[str]:
         return [item.strip() for value in values or () for item in value.split(",")]
 
-    return load_config(config, model, items(seeds), items(methods))
+    return load_config(config, model, items(seeds), items(methods), items(datasets))
 
 
 def _manifest(
-    output: Path, config: str | None, model: str | None, seeds: list[str] | None, methods: list[str] | None
-) -> dict[str, Any]:
+    config: str | None,
+    model: str | None,
+    seeds: list[str] | None,
+    methods: list[str] | None,
+    datasets: list[str] | None,
+) -> dict[str, Any] | None:
     from sweeps import commands, plan
-    from sweeps.store import folder
 
     if config:
-        return commands.manifest_of(plan.Sweep(_load(config, model, seeds, methods)))
-    if model or seeds or methods:
-        raise UserError("--model, --seeds and --methods change a config. Name the CONFIG too.")
-    return folder.SweepFolder(output).manifest()
+        return commands.manifest_of(plan.Sweep(_load(config, model, seeds, methods, datasets)))
+    if model or seeds or methods or datasets:
+        raise UserError("--model, --seeds, --methods and --datasets change a config. Name the CONFIG too.")
+    return None
 
 
 def _finish(all_done: bool) -> None:

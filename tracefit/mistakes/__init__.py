@@ -1,0 +1,1 @@
+"""A method's worst false positives and misses, with their texts."""
