@@ -1,0 +1,111 @@
+"""Markdown with GitHub's tables and struck text, on markdown-it, by way of HTML."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from tracedata.formats.prose.adapters.directives import marks_requirement
+from tracedata.formats.prose.adapters.html import blocks_of
+from tracedata.formats.prose.blocks import Block
+from tracedata.formats.prose.rules.ids import Ids
+from tracedata.formats.prose.rules.labels import role_of
+from tracedata.formats.prose.rules.wording import SHALL, force
+from tracedata.formats.prose.source import Source
+from tracedata.support.errors import UserError
+
+MAX_NESTING = 60  # the parser passes over what is deeper
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
+_SWITCHED_OFF = re.compile(r"^<!-- oft:off -->$.*?(?:^<!-- oft:on -->$|\Z)", re.DOTALL | re.MULTILINE)
+_DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
+_OPTION = re.compile(r":([\w-]+):[ \t]*(.*)\n?")
+_KEY = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
+# Any other word in angle brackets is text, such as <ALARM_ID>.
+_HTML_TAG = re.compile(
+    r"<!--|</?(a|abbr|b|big|br|center|code|d[dlt]|del|details|div|em|figure|font|h[1-6r]|i|img|ins|kbd|li|mark|[ou]l|p"
+    r"|pre|s|script|section|small|span|strike|strong|style|su[bp]|summary|t[dhrt]|table|tbody|thead|u)(\s+[\w-]+=|\s*/?>)"
+)
+
+
+def read_blocks(path: Path, source: Source) -> list[Block]:
+    text = _SWITCHED_OFF.sub(lambda off: "\n" * off[0].count("\n"), source.text(path))
+    fields = []
+    if front := _FRONT_MATTER.match(text):
+        fields = [(name, re.sub(r"\s*\n\s*- ", ", ", value).strip(" ,\"'[]")) for name, value in _KEY.findall(front[1])]
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    blocks = blocks_of(_render(text, path, 0), path, source, is_rendered=True)
+    values = {name.casefold(): value for name, value in fields}
+    if any(role_of(name) == "id" and re.search(r"[A-Z].*\d", value) for name, value in fields) and _is_one_text(blocks):
+        return [Block("directive", "", str(path), 1, fields=fields, inner=blocks)]  # a file for each requirement
+    source.document.revision = values.get("version") or values.get("revision") or source.document.revision
+    return blocks
+
+
+def _render(text: str, path: Path, first_line: int) -> str:
+    parser = _parser()
+    environment = {"path": path, "first_line": first_line}
+    tokens = parser.parse(text, environment)
+    for token in tokens:
+        if token.level >= MAX_NESTING - 1:
+            raise UserError(f"{path} nests lists or quotations past the limit of {MAX_NESTING // 2}. Flatten it.")
+        if token.map and token.nesting == 1:
+            token.attrSet("data-line", first_line + token.map[0] + 1)
+    html: str = parser.renderer.render(tokens, parser.options, environment)
+    return html
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"breaks": True, "maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+    parser.add_render_rule("html_inline", _inline_html)
+    parser.add_render_rule("html_block", _html_block)
+    parser.add_render_rule("fence", _fence)
+    return parser
+
+
+def _inline_html(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
+    content = tokens[at].content
+    return content if _HTML_TAG.match(content) else escape(content)
+
+
+def _html_block(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: dict[str, Any]) -> str:
+    token = tokens[at]
+    first = environment["first_line"] + (token.map or [0])[0] + 1
+    if not _HTML_TAG.match(token.content.lstrip()):
+        return f'<p data-line="{first}">{escape(token.content).replace(chr(10), "<br>")}</p>'
+    lines = enumerate(token.content.replace("data-directive", "").split("\n"), start=first)
+    return "\n".join(
+        re.sub(r"<(p|div|tr|li|table|h\d)\b", rf'\g<0> data-line="{number}"', line) for number, line in lines
+    )
+
+
+def _fence(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: dict[str, Any]) -> str:
+    """Code, or a directive as MyST writes it."""
+    token = tokens[at]
+    line, body = environment["first_line"] + (token.map or [0])[0] + 1, token.content
+    if not (directive := _DIRECTIVE.fullmatch(token.info.strip())) or directive[1].startswith("code"):
+        return f'<pre data-line="{line}">{escape(body)}</pre>'
+    fields = []
+    while option := _OPTION.match(body):
+        fields.append((option[1], option[2].strip()))
+        body = body[option.end() :]
+    inner = _render(body, environment["path"], line + len(fields))
+    if marks_requirement(directive[1], fields):
+        return f'<div data-line="{line}" data-directive="{escape(json.dumps([*directive.groups(), fields]))}">{inner}</div>'
+    return f'<aside data-line="{line}">{inner}</aside>'
+
+
+def _is_one_text(blocks: Sequence[Block]) -> bool:
+    """Whether the id in the front matter can be that of a requirement, and is not just the document's."""
+    tags = {tag.id for block in blocks if (tag := Ids().leading(block.text)) and tag.is_marked}
+    return (
+        len(tags) < 2
+        and not any(block.rows for block in blocks)
+        and sum(map(force, (block.text for block in blocks))) < 4 * SHALL
+    )

@@ -1,0 +1,105 @@
+"""The text of one paragraph, as Word shows it."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from lxml import etree
+
+from tracedata.formats.markup import as_script
+from tracedata.formats.prose.adapters.symbols import from_font
+from tracedata.formats.prose.adapters.word.equations import M, equation_text
+from tracedata.formats.prose.adapters.word.styles import Styles, W, is_on, properties_of, whole_number
+
+_CHARACTERS = {f"{W}tab": "\t", f"{W}ptab": "\t", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
+_SIGNS = {"superscript": "^", "subscript": "_"}
+_GONE = (f"{W}del", f"{W}moveFrom")
+_COUNTING_FIELDS = ("SEQ", "AUTONUM", "LISTNUM")
+
+
+@dataclass(slots=True)
+class Text:
+    live: str = ""
+    whole: str = ""  # with what is struck through or deleted
+    struck: str = ""
+    hidden: str = ""
+    is_bold: bool = True
+    size: float = 0
+    is_counted: bool = False
+    is_contents: bool = False  # an entry of a table of contents
+    footnotes: list[tuple[str, str]] = field(default_factory=list)  # the kind and id of each
+    boxes: list[etree._Element] = field(default_factory=list)
+
+
+class Runs:
+    def __init__(self, styles: Styles, read_hidden: bool) -> None:
+        self._styles, self._read_hidden = styles, read_hidden
+
+    def text(self, paragraph: etree._Element, style: str) -> Text:
+        text, pieces = Text(), list[tuple[str, str]]()
+        self._collect(paragraph, style, text, pieces)
+        for sign, same in groupby(pieces, key=lambda piece: piece[0]):  # Word splits runs anywhere
+            joined = "".join(piece for _, piece in same)
+            text.live += as_script(sign, joined) if sign else joined
+        text.live = text.live.replace("\xad", "").strip()
+        return text
+
+    def _collect(self, parent: etree._Element, style: str, text: Text, pieces: list[tuple[str, str]]) -> None:
+        for child in parent:
+            if child.tag == f"{W}r":
+                self._run(child, style, text, pieces)
+            elif child.tag in _GONE:
+                text.whole += "".join(part.text or "" for part in child.iter(f"{W}t", f"{W}delText"))
+            elif child.tag in (f"{M}oMath", f"{M}oMathPara"):
+                pieces.append(("", equation_text(child)))
+            elif child.tag != f"{W}pPr":
+                _note_field(child.get(f"{W}instr", ""), text, pieces)
+                self._collect(child, style, text, pieces)
+
+    def _run(self, run: etree._Element, style: str, text: Text, pieces: list[tuple[str, str]]) -> None:
+        own = properties_of(run.find(f"{W}rPr"))
+        about = {**self._styles.base, **self._styles[style], **self._styles[own.get("rStyle", "")], **own}
+        content = ""
+        for child in run:
+            tag = child.tag
+            if tag == f"{W}t":
+                content += from_font(about.get("rFonts", ""), child.text or "")
+            elif tag in _CHARACTERS:
+                content += _CHARACTERS[tag]
+            elif tag == f"{W}sym":
+                content += _symbol(child)
+            elif tag == f"{W}instrText":
+                _note_field(child.text or "", text, pieces)
+            elif tag in (f"{W}footnoteReference", f"{W}endnoteReference"):
+                text.footnotes.append((tag[len(W) : -len("Reference")], child.get(f"{W}id", "")))
+            elif tag != f"{W}rPr" and len(child):
+                text.boxes += (box for box in child.iter(f"{W}txbxContent") if next(box.iterancestors(f"{W}r")) is run)
+        text.whole += content
+        if is_on(about, "strike", "dstrike"):
+            text.struck += content
+        elif is_on(about, "vanish") and not self._read_hidden:
+            text.hidden += content
+        else:
+            pieces.append((_SIGNS.get(about.get("vertAlign", ""), ""), content))
+            if any(map(str.isalpha, content)):
+                text.is_bold &= is_on(about, "b")
+                text.size = text.size or whole_number(about.get("sz"), 20) / 2
+
+
+def _note_field(instruction: str, text: Text, pieces: list[tuple[str, str]]) -> None:
+    words = instruction.split()
+    if words and words[0].startswith(_COUNTING_FIELDS) and sum(len(piece) for _, piece in pieces[:20]) < 20:
+        text.is_counted = True
+    text.is_contents |= (
+        words[:1] == ["PAGEREF"]
+        and "_Toc" in instruction
+        and bool(pieces)
+        and "\t" in pieces[-1][1] + pieces[-min(2, len(pieces))][1]
+    )
+
+
+def _symbol(element: etree._Element) -> str:
+    try:
+        character = chr(int(element.get(f"{W}char", "")[-4:], 16))
+    except ValueError:
+        return "\ufffd"
+    return from_font(element.get(f"{W}font", ""), character.encode(errors="replace").decode())

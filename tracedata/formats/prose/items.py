@@ -1,0 +1,75 @@
+"""From a draft to an item and its links."""
+
+import re
+
+from tracedata.formats import attributes, vocabulary
+from tracedata.formats.document import HEADING, Document, Item, Reference, Unread
+from tracedata.formats.prose.rules.drafts import Draft, LinkLine
+from tracedata.formats.prose.rules.ids import ids_within, is_openfasttrace
+from tracedata.formats.settings import Reading
+from tracedata.formats.tabular.id_lists import ids_in
+
+_NOTHING = re.compile(r"(?i)\W*(none|n/?a|nil|tbd|tbc|keine?|no parents?)?\W*")
+_DERIVED = re.compile(r"(?i)\b(derived|abgeleitet)\b(?! (from|von))")
+_UNDIRECTED = re.compile(r"(?i)links?$|related|linked|trace[sd]?$|traceability")
+_CONDITION = re.compile(r"(?<=\w)\[[^\[\]]*\]")  # as in sphinx-needs' "REQ_1[version==1]"
+
+
+def item_of(draft: Draft, document: Document, reading: Reading) -> Item:
+    """Its links go to the document."""
+    id_, titles = draft.tag.id, draft.start.section.titles
+    if draft.start.kind == "heading" or titles[-1:] == (draft.title.rstrip(":"),):
+        titles = titles[:-1]
+    item = Item(id_, draft.text, draft.start.place, draft.title, draft.type, section=" / ".join(titles))
+    item.id_is_generated, item.notes = draft.tag.is_generated, "\n".join(draft.notes)
+    if is_openfasttrace(id_):
+        item.type = id_.partition("~")[0]
+    elif draft.is_group and not item.text and not draft.links:
+        item.skipped = HEADING
+    if not item.text and not item.skipped:
+        item.text, item.title = item.title, ""
+    others = list(draft.attributes.items())
+    for line in draft.links:
+        if not _add_links(item, line, document, reading):
+            others.append((line.label.name, line.label.value))
+    attributes.describe(item, others)
+    item.derived |= any(_DERIVED.fullmatch(value) for name, value in others if "type" in name.casefold())
+    return item
+
+
+def _add_links(item: Item, line: LinkLine, document: Document, reading: Reading) -> bool:
+    """False if the line is only an attribute, as "Source: the operators' handbook" is."""
+    (role, name, value), chosen = line.label, reading.fields.links
+    document.offered.add(name)
+    value = _CONDITION.sub("", value)
+    item.derived |= bool(_DERIVED.search(value))
+    value = _DERIVED.sub("", value)
+    if _NOTHING.fullmatch(value):
+        return True
+    way = vocabulary.direction(name)
+    others = _ids_in(value, is_sure=role == "link" and way != "down")
+    if not others:
+        if role == "link" and way != "down":
+            document.unread.append(
+                Unread(line.place, "this line of links names no id; correct it", f"{item.id} {name}: {value}")
+            )
+        return False
+    if vocabulary.NO_FIELD in chosen and not vocabulary.chosen(chosen, [name]):
+        document.skipped.append(f"{line.place}: '{name}' is not among the links that --link-field names")
+        return True
+    document.note_field("links", name)
+    is_directed = bool(way) or not _UNDIRECTED.match(name)
+    for other in others:
+        upper, lower = (item, other) if way == "down" else (other, item)
+        document.references.append(Reference(upper, lower, line.place, name, is_directed))
+    return True
+
+
+def _ids_in(value: str, is_sure: bool) -> list[str]:
+    """Under a label that surely lists ids, a single word or number is one too."""
+    pieces = [id_.rstrip(".") for _, id_ in ids_in(value)] if is_sure else []
+    if pieces and all(re.fullmatch(r"[\w.~:/-]+", piece) and re.search(r"[\d_.~-]", piece) for piece in pieces):
+        return list(
+            dict.fromkeys([*pieces, *(id_ for id_ in ids_within(value) if not any(id_ in one for one in pieces))])
+        )
+    return list(dict.fromkeys(ids_within(value)))

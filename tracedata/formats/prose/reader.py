@@ -1,0 +1,197 @@
+"""Requirements from the blocks of one document or several. Tables go to the table reader, the rest to the rules."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from tracedata.formats.document import Document, Unread
+from tracedata.formats.prose import tables
+from tracedata.formats.prose.blocks import MARGIN, Block
+from tracedata.formats.prose.items import item_of
+from tracedata.formats.prose.repeats import Found, settle
+from tracedata.formats.prose.revision import revision_of
+from tracedata.formats.prose.rules import wording
+from tracedata.formats.prose.rules.drafts import Draft
+from tracedata.formats.prose.rules.gathering import NUMBERS, SENTENCES, TAGS, gather
+from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, shape_of
+from tracedata.formats.prose.rules.outline import outlined
+from tracedata.formats.prose.rules.rows import as_blocks, as_cards
+from tracedata.formats.prose.rules.tags import find_tags
+from tracedata.formats.prose.rules.untagged import find_sentences, name_drafts
+from tracedata.formats.prose.source import Source
+from tracedata.formats.settings import Reading
+from tracedata.formats.tabular.tables import Table
+from tracedata.support.errors import UserError
+
+_UNCLAIMED = "a normative sentence belongs to no requirement; give it an id"
+
+
+def read_prose(path: Path, reading: Reading) -> Document:
+    source = Source(Document(path), reading, path.parent)
+    if path.suffix.casefold() == ".txt":
+        from tracedata.formats.prose.adapters.plain_text import is_table
+        from tracedata.formats.registry import from_tables, tables_of
+
+        if is_table(path, reading):
+            return from_tables(source.document, tables_of(source.document, reading), reading, False)
+    read_streams(source.document, [source.blocks(path)], reading)
+    if not source.document.items:
+        looked_for = f"no id that matches '{reading.id_pattern}'" if reading.id_pattern else "no tagged requirement"
+        raise UserError(
+            f"{path} has {looked_for}, no table of requirements and no sentence with 'shall', 'must' or 'should'. "
+            "Describe its ids with --id-pattern, or name a table's columns with --id-field and --text-field."
+        )
+    return source.document
+
+
+def read_tables(document: Document, reading: Reading) -> list[Table]:
+    """Of a document that is given as a file of links."""
+    blocks = outlined(Source(document, reading, document.path.parent).blocks(document.path), ids := Ids())
+    return [tables.table_of(one) for one in tables.joined(blocks, ids) if one.rows and not tables.is_history(one)]
+
+
+def read_streams(document: Document, streams: Sequence[Sequence[Block]], reading: Reading) -> None:
+    """Each stream is a file. They share their patterns of ids."""
+    ids, link_names = Ids(reading.id_pattern), reading.fields.links
+    files = [tables.joined(outlined(stream, ids), ids) for stream in streams]
+    listings: dict[Block, tables.Listing] = {}
+    laid_out = [_lay_out(document, blocks, listings, ids, reading) for blocks in files]
+    sure = [listing for listing in listings.values() if listing.is_sure]
+    known = {family_of(item.id) for listing in sure for item in listing.items} - {""}
+    sure += [one for one in listings.values() if not one.is_sure and tables.continues_series(one, known)]
+    blocks = [block for file in laid_out for block in (*file, Block("break", "", ""))]
+    tags = find_tags(blocks, ids, known)
+    drafts, loose = gather(blocks, tags, ids, link_names)
+    unclaimed = set(loose)
+    sentences: dict[Block, Tag] = {}
+    for file in laid_out:
+        sentences |= find_sentences([block for block in file if block in unclaimed])
+    texts = [draft.text for draft in drafts] + [item.text for listing in sure for item in listing.items]
+    if not ids.pattern and _are_the_requirements(sentences, texts, listings, len(streams)):
+        drafts, loose = gather(blocks, tags | sentences, ids, link_names)
+    name_drafts(drafts)
+    if not drafts and not sure:
+        sure = [listing for listing in listings.values() if listing.block.section.topic != "aside"]
+    _add_items(document, blocks, drafts, sure, reading)
+    for listing in listings.values():
+        if listing not in sure:
+            document.other_tables.append(tables.table_of(listing.block))
+            document.skipped.append(f"{listing.block.place}: this table lists no requirements; --id-field would say so")
+    _report_loose(document, loose, drafts, [set(file) for file in laid_out], [listing.start for listing in sure])
+    _note_rules(document, drafts, bool(sure), reading)
+    if len(files) == 1:
+        document.revision = document.revision or revision_of(files[0], {draft.start for draft in drafts})
+
+
+def _lay_out(
+    document: Document, blocks: Sequence[Block], listings: dict[Block, tables.Listing], ids: Ids, reading: Reading
+) -> list[Block]:
+    """The stream with each table as what it is: a card, a list for the table reader, mere text, or a table."""
+    result: list[Block] = []
+    for block in blocks:
+        if block.kind != "table":
+            result.append(block)
+        elif not block.rows:
+            continue
+        elif tables.is_history(block):
+            document.skipped.append(f"{block.place}: is a revision history")
+        elif cards := as_cards(block, ids):
+            result += cards
+        else:
+            listing = tables.try_table(block, ids, reading)
+            if listing and listing.is_sure:
+                result.append(Block("break", "", block.place, section=block.section))
+            elif tables.holds_prose(block, ids):
+                result += as_blocks(block, ids)
+                listing = None
+            else:
+                result.append(block)
+            if listing:
+                listings[block], listing.start = listing, result[-1]
+            else:
+                document.other_tables.append(tables.table_of(block))
+    return result
+
+
+def _are_the_requirements(
+    sentences: Collection[Block], identified: Sequence[str], listings: dict[Block, tables.Listing], files: int
+) -> bool:
+    """Beside requirements with ids, sentences are findings: unless they are most, and the others are use cases."""
+    if not identified:
+        return len(sentences) > sum(len(listing.items) for listing in listings.values()) // 10
+    normative = sum(bool(wording.force(text)) for text in identified)
+    share = 1 if 2 * normative < len(identified) else 10
+    return files == 1 and sum(bool(wording.force(block.text)) for block in sentences) > max(2, share * len(identified))
+
+
+def _add_items(
+    document: Document,
+    blocks: Sequence[Block],
+    drafts: Sequence[Draft],
+    listings: Sequence[tables.Listing],
+    reading: Reading,
+) -> None:
+    order = {block: at for at, block in enumerate(blocks)}
+    at = 0
+    placed: list[tuple[int, Draft | tables.Listing]] = [(order[listing.start], listing) for listing in listings]
+    for draft in drafts:
+        at = order.get(draft.start, at)  # a directive within another has no place in the stream
+        placed.append((at, draft))
+    found: list[Found] = []
+    for _, one in sorted(placed, key=lambda entry: entry[0]):
+        items, references = len(document.items), len(document.references)
+        if isinstance(one, Draft):
+            document.items.append(item_of(one, document, reading))
+        else:
+            tables.read_listing(document, one)
+        has_links = len(document.references) > references
+        found += [Found(item, one.start, has_links, not isinstance(one, Draft)) for item in document.items[items:]]
+    settle(document, found, reading)
+
+
+def _report_loose(
+    document: Document,
+    loose: Sequence[Block],
+    drafts: Sequence[Draft],
+    files: Sequence[set[Block]],
+    tables: Sequence[Block],
+) -> None:
+    starts = {draft.start for draft in drafts} | set(tables)
+    file_of = {block: at for at, file in enumerate(files) for block in file}
+    has_requirements = {file_of[block] for block in starts if block in file_of}
+    elsewhere: dict[int, list[Block]] = {}
+    for block in loose:
+        least = wording.SHALL if block.section.topic in ("aside", "history") else wording.SHOULD
+        if block.kind in ("paragraph", "item", "note") and block.style != MARGIN and wording.force(block.text) >= least:
+            if file_of[block] in has_requirements or len(files) == 1:
+                document.unread.append(Unread(block.place, _UNCLAIMED, block.text))
+            else:
+                elsewhere.setdefault(file_of[block], []).append(block)
+    # A guide or a change log among the specifications says "must" and "should" in passing.
+    for blocks in elsewhere.values():
+        if binding := [block for block in blocks if wording.force(block.text) == wording.SHALL]:
+            reason = f"this file has no requirement, but {len(binding)} paragraph(s) with 'shall'; tag or --exclude it"
+            document.unread.append(Unread(binding[0].place, reason, " ".join(block.text for block in binding)))
+        else:
+            document.skipped.append(f"{blocks[0].place}: this file says 'must' or 'should', but has no requirement")
+
+
+def _note_rules(document: Document, drafts: Sequence[Draft], has_tables: bool, reading: Reading) -> None:
+    rules = Counter(draft.rule for draft in drafts)
+    for rule in rules:
+        shapes = dict.fromkeys(shape_of(draft.tag.id) for draft in drafts if draft.rule == rule)
+        pattern = reading.id_pattern or "|".join(list(shapes)[:12])
+        document.note_field("rule", f"{rule} that match {pattern}" if rule == TAGS else rule)
+    if has_tables:
+        document.note_field("rule", "rows of tables")
+    generated = Counter(
+        draft.rule == SENTENCES or draft.tag.id.startswith("auto-") for draft in drafts if draft.tag.is_generated
+    )
+    if generated[True]:
+        document.assumed.append(
+            f"{document.path}: {generated[True]} requirement(s) have no id, so ids are generated from their words"
+        )
+    if generated[False]:
+        document.assumed.append(
+            f"{document.path}: {generated[False]} id(s) are generated from {NUMBERS}, which an insertion shifts"
+        )

@@ -1,0 +1,112 @@
+"""What an id looks like, and where one stands as a tag."""
+
+import re
+from typing import NamedTuple
+
+from tracedata.formats.prose.rules import wording
+
+_OPENFASTTRACE = r"[A-Za-z]{1,20}~[\w.-]{1,200}~\d{1,9}"
+_NAMED = (
+    r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?|(?<!\w)[A-Z]{1,5}(?: - |[ ]#?)"
+)
+_PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,12}"
+# With a number, as in SW-1, FR1.1 and "Requirement 4"; or spelt out after capitals, as in REQ-DOOR-LOCK.
+_ANY = (
+    rf"{_OPENFASTTRACE}|(?:{_NAMED})\d{{1,6}}(?:[.-]\d{{1,6}}){{0,6}}[a-z]?"
+    rf"|(?=[\w.&‐‑–-]{{1,80}}?\d)[^\W\d_][^\W_]{{0,30}}{_PIECES}|[A-Z]{{2,12}}[-_.][^\W\d_]{{2,60}}{_PIECES}"
+)
+# Such as standards, figures and versions.
+_NO_FAMILY = re.compile(
+    r"(?i)rfc|iso|iec|ieee|en|din|mil|do|ansi|ecss|cve|cwe|utf|sha|tls|http|https|www|fig|figure|table|tab|step|v|ver"
+    r"|rev|version|page|section|chapter|phase|sprint|week|note|tbd|tbc|todo|ipv|usb|readme|spdx|level|option|example"
+)
+_REQUIREMENT_FAMILY = re.compile(
+    r"(?i)(\w*[-_.])?(\w{0,4}reqs?|rq|requirement|anforderung|anf|n?frs?|rn?f|[bsuch]r|[su]y?rs|s[sw][sr]|sys|sw|hw"
+    r"|[hl]lr|[ft]sr|uc|us|tc|use case|user story|test case|feat|spec|r)([-_.].*)?"
+)
+_INTRODUCER = r"(?:(?i:requirement|req\.?|anforderung|use case|test case|user story)(?i: id)?[: ]{1,3})?"
+_MAX_ID = 250
+
+
+class Tag(NamedTuple):
+    id: str
+    rest: str  # the block's text without the tag
+    is_marked: bool = True  # by brackets, a colon or a line of its own
+    is_trailing: bool = False
+    is_generated: bool = False
+
+
+class Ids:
+    """Finds ids by the user's pattern, or by their general look."""
+
+    def __init__(self, pattern: str | None = None) -> None:
+        self.pattern = re.compile(pattern) if pattern else None
+        self._id = self.pattern or re.compile(rf"(?:{_ANY})(?![^\W_])")
+
+    def leading(self, text: str) -> Tag | None:
+        for lead in (_OPENING.match(text), _INTRODUCED.match(text)):
+            if lead and (found := self._id.match(text, lead.end(), lead.end() + _MAX_ID)) and found[0]:
+                after = _CLOSING.match(text, found.end())
+                if after and self._is_id(found[0]) and (after[0] or after.end() == len(text)):
+                    rest = text[after.end() :].strip()
+                    is_marked = bool(after[0].strip(" .\n") or "\n" in after[0] or not rest)
+                    if rest.startswith("[") and rest.endswith("]") and after[0].strip() == ":":
+                        rest = rest[1:-1].strip()  # as in "SRS_1: [ text ]"
+                    return Tag(_spelt(found[0]), rest, is_marked)
+        return None
+
+    def trailing(self, text: str) -> Tag | None:
+        end = _BRACKETED_END.search(text, max(len(text) - _MAX_ID, 0))
+        if end and end.start() and self.is_one(end[1]):
+            before = text[: end.start()].rstrip()
+            return Tag(_spelt(end[1]), before + end[2] * (not before.endswith(".")), is_trailing=True)
+        return None
+
+    def is_one(self, text: str) -> bool:
+        return len(text) < _MAX_ID and bool(self._id.fullmatch(text)) and self._is_id(text)
+
+    def _is_id(self, id_: str) -> bool:
+        return bool(self.pattern) or "~" in id_ or not _NO_FAMILY.fullmatch(family_of(id_))
+
+
+_OPENING = re.compile(r"[\[({<«§#@]{0,2} ?")
+_INTRODUCED = re.compile(rf"[\[({{<]?{_INTRODUCER}[\[({{<]?")
+_CLOSING = re.compile(r"(?: ?[\])}>»]{1,2})?(?:\s{0,9}(?::|[-–—|](?=\s)|—)|\.(?=\s|$)|\t)?\s*")
+_BRACKETED_END = re.compile(r"[\[({] ?([^\[\](){}]+?) ?[\])}](\.?)$")
+_WORD = re.compile(rf"(?<![\w~/-])(?:{_ANY})(?![^\W_])")
+
+
+def ids_within(text: str) -> list[str]:
+    return [_spelt(id_) for id_ in _WORD.findall(text) if "~" in id_ or not _NO_FAMILY.fullmatch(family_of(id_))]
+
+
+def family_of(id_: str) -> str:
+    """What the ids of one series share: their first letters."""
+    letters = re.match(r"(?i)(use|user|test)[ -](case|story)|[^\W\d_]*~?", id_)
+    return letters[0] if letters else ""
+
+
+def shape_of(id_: str) -> str:
+    """A pattern that `--id-pattern` would take for its series."""
+    family = family_of(id_)
+    if numbered := re.fullmatch(r"([-_. #]*)\d+((?:[.-]\d+)*)", id_[len(family) :]):
+        return family + numbered[1].replace(".", r"\.") + (r"\d+(?:[.-]\d+)*" if numbered[2] else r"\d+")
+    return family + r"[\w.~-]*\w"
+
+
+def is_openfasttrace(id_: str) -> bool:
+    return "~" in id_ and bool(re.fullmatch(_OPENFASTTRACE, id_))
+
+
+def names_requirement(id_: str) -> bool:
+    """Whether its letters alone say so, as those of REQ-1 and NFR2 do."""
+    return is_openfasttrace(id_) or bool(_REQUIREMENT_FAMILY.fullmatch(re.split(r"[ #]*\d", id_)[0].strip("-_. ")))
+
+
+def is_subject(tag: Tag) -> bool:
+    """Whether the id is the first word of its sentence, as in "RS232 shall be used" and "SW-1 is tested below"."""
+    return not tag.is_marked and (not tag.rest[:1].isupper() or wording.starts_with_verb(tag.rest))
+
+
+def _spelt(id_: str) -> str:
+    return re.sub(r" - |[‐‑–]", "-", id_)

@@ -1,0 +1,98 @@
+"""Tables that are no list of requirements: one that holds a single requirement, and those that only lay out text."""
+
+from collections.abc import Iterator, Sequence
+
+from tracedata.formats import vocabulary
+from tracedata.formats.prose.blocks import Block, Row, one_line
+from tracedata.formats.prose.rules import labels, wording
+from tracedata.formats.prose.rules.ids import Ids
+from tracedata.formats.prose.rules.outline import split
+
+CARD = "card"  # in place of a directive's name
+_NAME_WORDS = 5
+
+
+def as_cards(table: Block, ids: Ids) -> list[Block]:
+    """Names down the left, or before colons. Each id begins a requirement."""
+    rows = [(row, _named(row)) for row in table.rows]
+    known = [name for _, pairs in rows for name, _ in pairs if name and labels.role_of(name)]
+    if not known or 2 * sum(bool(pairs and pairs[0][0]) for _, pairs in rows) < len(rows):
+        return []
+    cards = [_card(table, table.rows[0])]
+    for row, pairs in rows:
+        for name, value in pairs:
+            id_, title = _id_in(name, value, ids, is_first=row is table.rows[0])
+            if id_ and cards[-1].fields:
+                cards.append(_card(table, row))
+            card = cards[-1]
+            if id_:
+                card.fields.append(("id", id_))
+                is_text = title and not wording.is_title(title)
+                card.text, value, name = card.text if is_text else title or card.text, title if is_text else "", ""
+            if value:
+                text = f"{name}: {value}" if name else value
+                is_unknown = name and not labels.role_of(name) and len(value.split()) < 3
+                if is_unknown and card.fields:
+                    card.fields.append((name, value))
+                else:
+                    card.inner += [Block("paragraph", "Text:", row.place), Block("paragraph", text, row.place)]
+    return cards if all(card.fields and card.inner for card in cards) else []
+
+
+def _card(table: Block, row: Row) -> Block:
+    return Block("directive", "", row.place, style=CARD, section=table.section)
+
+
+def _id_in(name: str, value: str, ids: Ids, is_first: bool) -> tuple[str, str]:
+    """The id, and what stands beside it."""
+    role, tag = labels.role_of(name), ids.leading(value)
+    if role == "id" or vocabulary.plain(name) in ("requirement", "use case", "test case", "number", "no"):
+        if tag:
+            return tag.id, tag.rest
+        if role == "id" and len(value.split()) == 1 and any(map(str.isdigit, value)):
+            return value, ""
+    if is_first and not name and tag:
+        return tag.id, tag.rest
+    return (name, value) if is_first and ids.is_one(name) else ("", "")
+
+
+def _named(row: Row) -> list[tuple[str, str]]:
+    cells = [cell for at, cell in enumerate(row.cells) if cell or at == 1 == len(row.cells) - 1]
+    if len(cells) % 2 == 0 and all(_is_name(name) for name in cells[::2]):
+        pairs = [(one_line(name).rstrip(": "), value) for name, value in zip(cells[::2], cells[1::2], strict=True)]
+        if len(pairs) == 1 or all(labels.role_of(name) and not labels.role_of(value) for name, value in pairs[:1]):
+            return pairs
+    if all(map(labels.has_label, cells)):
+        return [(name.strip(), value.strip()) for name, _, value in (cell.partition(":") for cell in cells)]
+    return [("", " | ".join(cells))]
+
+
+def _is_name(cell: str) -> bool:
+    return 0 < len(cell.split()) <= _NAME_WORDS and not wording.force(cell) and ": " not in cell
+
+
+def as_blocks(table: Block, ids: Ids) -> Iterator[Block]:
+    """The text of a table, row by row."""
+    header = table.rows[0].cells if table.rows and all(map(_is_name, table.rows[0].cells)) else []
+    for row in table.rows:
+        for text in () if row.is_hidden else _texts(row, () if row.cells is header else header, ids):
+            yield from split(Block("paragraph", text, row.place, section=table.section), ids)
+
+
+def _texts(row: Row, header: Sequence[str], ids: Ids) -> list[str]:
+    cells = [(header[at] if at < len(header) else "", cell) for at, cell in enumerate(row.cells) if cell]
+    if len(cells) < 2:
+        return [line for _, cell in cells for line in cell.split("\n")]
+    if len(cells) == 2 and labels.role_of(cells[0][1]):
+        return [f"{cells[0][1].rstrip(': ')}: {cells[1][1]}"]
+    if not any(wording.force(cell) for _, cell in cells):
+        return ["| " + " | ".join(one_line(cell) for _, cell in cells)]
+    # The sentence comes first, after its tag if it has one, and the cells beside it are about it.
+    tag = next((cell for _, cell in cells[:2] if ids.is_one(cell.strip("[]:. "))), "")
+    text = next(cell for _, cell in cells if wording.force(cell))
+    others = (
+        cell if labels.label_of(cell) else f"{name if labels.role_of(name) else 'Note'}: {cell}"
+        for name, cell in cells
+        if cell not in (tag, text) and labels.role_of(name) != "id"
+    )
+    return [f"[{tag.strip('[]:. ')}] {text}" if tag else text, *others]

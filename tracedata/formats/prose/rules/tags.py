@@ -1,0 +1,175 @@
+"""Which of the id-like words that open a block are the document's tags."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from tracedata.formats.prose.blocks import Block
+from tracedata.formats.prose.rules import labels, wording
+from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, is_openfasttrace, is_subject, names_requirement
+
+_LOOK_AHEAD = 8  # blocks, for the text of a tag that has a line or heading to itself
+_ASIDES = ("aside", "history")
+
+
+class _Candidate(NamedTuple):
+    block: Block
+    tag: Tag
+    body: str
+    within: str  # the family of the tag that it may be a part of
+
+
+def find_tags(blocks: Sequence[Block], ids: Ids, known: Collection[str] = ()) -> dict[Block, Tag]:
+    """`known` are families of ids that the tables have shown to be requirements."""
+    families: dict[tuple[str, bool], list[_Candidate]] = defaultdict(list)
+    for one in _candidates(blocks, ids):
+        families[family_of(one.tag.id), one.tag.is_trailing].append(one)
+    normative = sum(bool(wording.force(block.text)) for block in blocks)
+    sure = {key for key, found in families.items() if ids.pattern or _is_sure(found, key[0] in known, normative)}
+    if not known and all(is_trailing for _, is_trailing in sure):
+        sure |= {key for key, found in families.items() if _is_likely(found, normative)}
+    else:
+        # Beside leading tags, an id at the end of a sentence is its parent or a citation.
+        sure = {key for key in sure if not key[1] or all(one.block.kind == "heading" for one in families[key])}
+        sure |= {key for key, found in families.items() if _is_under_requirements(found)}
+    names = {name for name, _ in sure}
+    chosen = [one for key in sure if ids.pattern or not _is_part(families[key], names) for one in families[key]]
+    defined = {one.tag.id for one in chosen if not is_subject(one.tag)}
+    tags = {
+        one.block: one.tag
+        for one in chosen
+        if not is_subject(one.tag) or (one.tag.id not in defined and _reads_without_tag(one.tag))
+    }
+    return tags | _styled(blocks, ids, tags)
+
+
+def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
+    tags = [_tag_of(block, ids) for block in blocks]
+    found, within, is_listing = [], "", False
+    for at, (block, tag) in enumerate(zip(blocks, tags, strict=True)):
+        # Under "Covers:", an id is a parent.
+        if is_listing and tag and block.kind != "heading" and (block.kind == "item" or labels.lists_ids(block.text)):
+            if not wording.force(tag.rest) and (block.kind == "item" or blocks[at - 1].kind != "item"):
+                is_listing = block.kind == "item"
+                continue
+        label = labels.label_of(block.text) if block.text else None
+        is_listing = bool(label and not label.value and label.role in ("link", "source", "attribute"))
+        if not tag:
+            within = "" if block.kind == "heading" and not label else within
+            continue
+        body = [tag.rest]
+        for later in (
+            range(at + 1, min(at + _LOOK_AHEAD, len(blocks))) if not tag.rest or wording.is_title(tag.rest) else ()
+        ):
+            if tags[later] or (blocks[later].kind == "heading" and not labels.role_of(blocks[later].text)):
+                break
+            body.append(blocks[later].text or " ".join(cell for row in blocks[later].rows for cell in row.cells))
+        found.append(_Candidate(block, tag, " ".join(body).strip(), within))
+        within = within if block.kind == "item" and within else family_of(tag.id)
+    return found
+
+
+def _tag_of(block: Block, ids: Ids) -> Tag | None:
+    if block.kind not in ("heading", "paragraph", "item") or labels.role_of_style(block.style) in ("link", "note"):
+        return None
+    number = block.number.strip("[]():. ")
+    if len(number) > 1 and number[0].isalpha() and number[1] != "." and ids.is_one(number):
+        return Tag(number, block.text, is_generated=True)
+    if (label := labels.label_of(block.text)) and label.role != "text":
+        tag = ids.leading(label.value) if label.role == "id" else None
+        return tag and tag._replace(is_marked=True)
+    if tag := ids.leading(block.text):
+        if labels.lists_ids(tag.rest):
+            return None  # a row of a matrix
+        is_counted = block.is_counted and not block.number
+        return tag._replace(is_marked=tag.is_marked or block.kind == "heading", is_generated=is_counted)
+    if ids.pattern and ids.is_one(number):
+        return Tag(number, block.text, is_generated=True)
+    return ids.trailing(block.text)
+
+
+def _defining(found: Sequence[_Candidate]) -> list[_Candidate]:
+    return [
+        one
+        for one in found
+        if one.body and not is_subject(one.tag) and (one.block.section.topic not in _ASIDES or wording.force(one.body))
+    ]
+
+
+def _is_sure(found: Sequence[_Candidate], is_known: bool, normative: int) -> bool:
+    if is_openfasttrace(found[0].tag.id):
+        return not found[0].tag.is_trailing
+    defining = _defining(found)
+    distinct = {one.tag.id for one in defining}
+    binding = {one.tag.id for one in defining if wording.force(one.body)}
+    if not distinct:
+        return False
+    is_named = is_known or 2 * sum(map(names_requirement, distinct)) > len(distinct)
+    is_marked = any(one.tag.is_marked for one in defining)
+    if found[0].tag.is_trailing and found[0].block.kind != "heading":
+        is_unique = len(distinct) >= 0.9 * len(defining)
+        return (
+            is_unique
+            and 2 * len(binding) >= len(distinct)
+            and 3 * len(binding) >= normative
+            and (is_named or len(binding) > 1)
+        )
+    if is_named:
+        return (
+            bool(binding)
+            or (is_marked and (len(distinct) > 1 or len(family_of(found[0].tag.id)) > 1))
+            or len(distinct) > 2
+        )
+    if not _is_numbered(defining):  # such as the names of constants
+        return is_marked and len(binding) > 2 and 2 * len(binding) >= normative and len(binding) >= 0.8 * len(distinct)
+    is_bracketed = defining[0].block.text.startswith("[") or "-" in defining[0].tag.id
+    return 2 * len(binding) >= len(distinct) and (len(binding) > 1 or (is_marked and is_bracketed))
+
+
+def _is_likely(found: Sequence[_Candidate], normative: int) -> bool:
+    """Where nothing else is tagged: a series of marked sentences, unless the normative ones stand elsewhere."""
+    defining = [one for one in _defining(found) if one.tag.is_marked and wording.is_sentence(one.body)]
+    is_leading = not found[0].tag.is_trailing or found[0].block.kind == "heading"
+    return is_leading and _is_numbered(defining) and len({one.tag.id for one in defining}) > max(1, normative // 2)
+
+
+def _is_under_requirements(found: Sequence[_Candidate]) -> bool:
+    return _is_likely([one for one in found if one.block.section.topic == "requirements"] or found[:1], 0)
+
+
+def _is_numbered(found: Sequence[_Candidate]) -> bool:
+    return 2 * sum(any(map(str.isdigit, one.tag.id)) for one in found) > len(found)
+
+
+def _is_part(found: Sequence[_Candidate], families: Collection[str]) -> bool:
+    """As acceptance criteria are, whose numbers start again under each requirement."""
+    own = family_of(found[0].tag.id)
+    inside = [one for one in found if one.within != own and one.within in families and one.block.kind == "item"]
+    if is_openfasttrace(found[0].tag.id) or 2 * len(inside) <= len(found):
+        return False
+    return own == "AC" or len({one.tag.id for one in found}) < 0.7 * len({one.body for one in found})
+
+
+def _reads_without_tag(tag: Tag) -> bool:
+    """As in "SSR5 cFE shall …" and "SW-2 MUST stop"."""
+    first = tag.rest.split(None, 1)[0]
+    return bool(wording.force(tag.rest)) and not first.islower() and (first[0].isalnum() or first[0] in '"(<“[')
+
+
+def _styled(blocks: Sequence[Block], ids: Ids, tags: dict[Block, Tag]) -> dict[Block, Tag]:
+    """A style for ids makes a tag of any word. A style for requirements needs none."""
+    roles = [labels.role_of_style(block.style) for block in blocks]
+    styled, is_open = {}, False
+    for block, role in zip(blocks, roles, strict=True):
+        if role == "id" and block.text:
+            tag = tags.get(block) or ids.leading(block.text)
+            styled[block] = (
+                tag or Tag(block.text.strip("[]: "), "") if tag or len(block.text) < 60 else Tag("", block.text)
+            )
+        elif role == "requirement" and block.text and not (is_open or block in tags or labels.label_of(block.text)):
+            if block.kind != "item" or block.number[:1].isdigit() or wording.force(block.text):
+                tag = ids.leading(block.text)
+                styled[block] = tag if tag and not is_subject(tag) else Tag("", block.text)
+        tag = styled.get(block) or tags.get(block)
+        is_open = bool(tag and (not tag.rest or wording.is_title(tag.rest))) or (is_open and role in ("title", "link"))
+    return styled

@@ -1,0 +1,81 @@
+"""What the words of a sentence or a heading say about it."""
+
+import re
+
+from tracedata.formats.prose.blocks import Topic
+
+_SHALL = (
+    r"shall|muss|müssen|soll|sollen|doit|doivent|devra|devront|deber[áa]n?|debe|deben|dever[áã]o?|deve|devem|devono"
+)
+_MUST = r"must|(?:is|are) required to|muß|darf|dürfen|moet|moeten|dovrà|dovranno"
+_SHOULD = r"should|sollte|sollten|devrait|devraient|debería|deberían|(?-i:MAY|REQUIRED|RECOMMENDED)"
+# A word in quotation marks is spoken of, as where a document explains its conventions.
+_VERB = re.compile(
+    rf"(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])", re.I
+)
+_PRIORITY = re.compile(r"(?i)(\w+: )?(must|should)[ -]have\W*")
+_WILL = re.compile(r"(?i)\b(system|software|application|app|product|users?) (will|can|needs? to|has to)\b")
+_REFERS_BACK = re.compile(
+    r"(It|Its|They|Their|This(?! (section|chapter|document))|These|That|Those|Such|Otherwise|Then|Doing so"
+    r"|In (this|that|such a|either) case|If (so|not|it|this|they)|Es|Er|Sie|Dies\w*|Dabei|Andernfalls|Sonst)\b|[a-z]"
+)
+_INTRODUCES = re.compile(
+    r"(?i)(the following|these|this|the next|die folgenden|dieser?) (\w+ ){0,2}"
+    r"(requirements?|(sub)?sections?|chapter|anforderungen|abschnitt|kapitel)\b"
+)
+_TOPICS: dict[Topic, str] = {
+    "history": r"((document|revision|version|change|update|amendment|modification|plan)s? ){1,2}(history|log|record"
+    r"|summary|control|sheet)|history( of changes)?|record of (changes|revisions)|revisions?|change ?log"
+    r"|(änderungs|versions|dokument(en)?)(historie|verlauf|geschichte|übersicht)|historie",
+    "aside": r"(table of )?contents?|inhalt(sverzeichnis)?|index|list of \w+|bibliography|glossary?( .*)?|terminology"
+    r"|(\w+ )?references|((applicable|reference|referenced|related|relevant|parent) (and )?)+(documents|standards)"
+    r"|((terms|definitions?|acronyms|abbreviations|abkürzungen|begriffe|and|und|of) ?)+|referenzen|literatur\w*",
+    "annex": r"(annex|appendix|anhang|anlage)\b.*|.*\b(traceability|verification|compliance) (matrix|table)"
+    r"|(requirements? )?traceability|(index|summary) of requirements|requirements? (index|summary)",
+    "background": r"introduction|einleitung|einführung|(document )?(purpose|scope|overview|conventions|organi[sz]ation)"
+    r"|(intended )?audience.*|background|goals|abstract|foreword|preface|licen[cs]e|copyright.*|zweck",
+    "requirements": r"(?!.*\b(specification|document)\b).*(requirement|anforderung|exigence|requisit|user stor).*"
+    r"|(system |product )?features",
+}
+_TOPIC_PATTERNS = {topic: re.compile(pattern) for topic, pattern in _TOPICS.items()}
+_TITLE_WORDS = 12
+
+SHOULD, MUST, SHALL = 1, 2, 3
+
+
+def force(text: str) -> int:
+    """How strongly the text binds: SHALL, MUST, SHOULD, or 0 if it is not normative."""
+    forces = [SHALL if verb["shall"] else MUST if verb["must"] else SHOULD for verb in _VERB.finditer(text)]
+    return max(forces) if forces and len(text.split(None, 3)) > 2 and not _PRIORITY.fullmatch(text) else 0
+
+
+def starts_with_verb(text: str) -> bool:
+    return bool(_VERB.match(text))
+
+
+def states_ability(text: str) -> bool:
+    """As in "The system will …", which is a requirement only where a heading says so."""
+    return bool(_WILL.search(text))
+
+
+def is_title(text: str) -> bool:
+    words = text.split(None, _TITLE_WORDS)
+    return 0 < len(words) <= _TITLE_WORDS and not text.endswith((".", ";", ",", "!")) and not force(text)
+
+
+def is_sentence(text: str) -> bool:
+    return len(text.split(None, 5)) > 4 or bool(force(text))
+
+
+def refers_back(text: str) -> bool:
+    return bool(_REFERS_BACK.match(text))
+
+
+def introduces(text: str) -> bool:
+    """As in "The following requirements concern the door."."""
+    return bool(_INTRODUCES.match(text))
+
+
+def topic_of(heading: str) -> Topic:
+    words = " ".join(re.findall(r"[^\W\d_]+", heading[:200].casefold()))
+    return next((topic for topic, pattern in _TOPIC_PATTERNS.items() if pattern.fullmatch(words)), "")

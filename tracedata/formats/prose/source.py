@@ -1,0 +1,102 @@
+"""What an adapter is given: a way to read text and included files, within limits and within one folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+from tracedata.formats.document import Document, Unread
+from tracedata.formats.prose.blocks import Block
+from tracedata.formats.prose.rules import wording
+from tracedata.formats.prose.rules.ids import Ids, ids_within
+from tracedata.formats.settings import Reading
+from tracedata.support.errors import UserError
+from tracedata.support.text import read_text
+
+MAX_TEXT_BYTES = 16 * 2**20
+MAX_INCLUDES, MAX_INCLUDE_DEPTH = 10_000, 20
+_HIDDEN = "this text is hidden; --read-hidden would read it"
+# By ending. Each module has `read_blocks(path, source)`.
+ADAPTERS = {
+    **dict.fromkeys((".docx", ".docm"), "word.body"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc.structure"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".pdf": "pdf.cache",
+    ".rst": "restructured_text",
+    ".sdoc": "strictdoc",
+    ".txt": "plain_text",
+}
+
+
+@dataclass
+class Source:
+    document: Document  # on which the adapter notes what it leaves out
+    reading: Reading
+    folder: Path  # that no include may leave
+    included: set[Path] = field(default_factory=set)
+    _chain: list[Path] = field(default_factory=list)
+    _includes: int = 0
+
+    def blocks(self, path: Path, ending: str | None = None) -> list[Block]:
+        adapter = import_module(f"tracedata.formats.prose.adapters.{ADAPTERS[ending or path.suffix.casefold()]}")
+        try:
+            with self.within(path):
+                blocks: list[Block] = adapter.read_blocks(path, self)
+        except RecursionError:
+            raise UserError(f"{path} is nested too deeply. Flatten it.") from None
+        return blocks
+
+    @contextmanager
+    def within(self, path: Path) -> Iterator[None]:
+        self._chain.append(path.resolve())
+        yield
+        self._chain.pop()
+
+    def text(self, path: Path) -> str:
+        text = read_text(path, MAX_TEXT_BYTES)
+        if "\0" in text.rstrip("\0"):
+            raise UserError(f"{path} is not text. Give it its true ending, or save it again.")
+        return text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+    def include(self, name: str, includer: Path, place: str, ending: str) -> list[Block]:
+        """The blocks of a file that another includes, whatever its own ending."""
+        path = self.locate(name, includer, place)
+        return self.blocks(path, ending) if path else []
+
+    def locate(self, name: str, includer: Path, place: str) -> Path | None:
+        """None, and a finding, if the file may not be read."""
+        path = includer.parent / name
+        self._includes += 1
+        if self._includes > MAX_INCLUDES or len(self._chain) > MAX_INCLUDE_DEPTH:
+            raise UserError(
+                f"{place}: includes are past the limit of {MAX_INCLUDES} files or {MAX_INCLUDE_DEPTH} levels. Join some."
+            )
+        if "://" in name or not path.resolve().is_relative_to(self.folder.resolve()):
+            reason = f"it includes a file outside {self.folder}/, which is not read; give a folder that holds both"
+        elif not path.is_file():
+            reason = "it includes a file that is missing"
+        elif path.resolve() in self._chain:
+            raise UserError(f"{place}: '{name}' includes itself. Remove the include.")
+        else:
+            self.included.add(path.resolve())
+            return path
+        self.document.unread.append(Unread(place, reason, name))
+        return None
+
+    def leave_out_struck(self, place: str, text: str) -> None:
+        self.document.skipped.append(f"{place}: is struck through or deleted: {' '.join(text.split())[:60]}")
+
+    def leave_out_hidden(self, place: str, text: str, reason: str = _HIDDEN) -> None:
+        if wording.force(text) or ids_within(text):
+            self.document.unread.append(Unread(place, reason, text))
+        elif text.strip():
+            self.document.skipped.append(f"{place}: is hidden: {' '.join(text.split())[:60]}")
+
+    def is_withdrawn(self, whole: str, live: str) -> bool:
+        """Whether a tag was struck out with no other in its place: what follows must not join the requirement above."""
+        return self.is_tagged(whole.strip()) and not self.is_tagged(live)
+
+    def is_tagged(self, text: str) -> bool:
+        return bool(Ids(self.reading.id_pattern).leading(text))

@@ -1,0 +1,180 @@
+"""The tables of a document: which of them list requirements, for the table reader to read."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tracedata.formats import vocabulary
+from tracedata.formats.document import Document, Item
+from tracedata.formats.prose.blocks import Block, Row
+from tracedata.formats.prose.rules import labels, wording
+from tracedata.formats.prose.rules.ids import Ids, family_of, names_requirement
+from tracedata.formats.settings import Reading
+from tracedata.formats.tabular.items import read_items
+from tracedata.formats.tabular.tables import Table
+from tracedata.support.errors import UserError
+
+_VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
+_OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
+_OF_REQUIREMENTS = re.compile(r"\b(req|requirements?|anforderung\w*|use case|test case|user story)\b")
+_HEADER_ROWS = 3
+
+
+@dataclass(eq=False)
+class Listing:
+    """A table, and what the table reader would make of it."""
+
+    block: Block
+    reading: Reading
+    items: list[Item]
+    has_links: bool
+    is_sure: bool = False
+    error: UserError | None = None
+    start: Block = field(init=False)  # what stands for it in the stream
+
+
+def table_of(block: Block) -> Table:
+    rows = dict(enumerate(block.rows, start=1))
+    return Table(
+        block.place,
+        [(number, row.cells) for number, row in rows.items()],
+        section=" / ".join(block.section.titles),
+        places={number: row.place for number, row in rows.items()},
+        merged={(number, at) for number, row in rows.items() for at in row.merged},
+        struck={(number, at): text for number, row in rows.items() for at, text in row.struck.items()},
+        hidden_rows={number for number, row in rows.items() if row.is_hidden},
+    )
+
+
+def version_column(block: Block) -> int | None:
+    """Of a revision history, by its header."""
+    for row in block.rows[:2]:
+        names = [vocabulary.plain(cell) for cell in row.cells]
+        is_list = (
+            any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names) and block.section.topic != "history"
+        )
+        if any(_OF_A_CHANGE.search(name) and name.count(" ") < 4 for name in names) and not is_list:
+            return next((at for at, name in enumerate(names) if _VERSION.fullmatch(name)), None)
+    return None
+
+
+def is_history(block: Block) -> bool:
+    return block.section.topic == "history" or version_column(block) is not None
+
+
+def joined(blocks: Iterable[Block], ids: Ids) -> list[Block]:
+    """A table without a header goes on from the table before, if its ids do: it gets that one's header."""
+    result: list[Block] = []
+    before: Block | None = None
+    for block in blocks:
+        if block.kind == "table" and block.rows:
+            first = block.rows[0].cells
+            if before and len(first) == len(before.rows[0].cells) and _goes_on(before, first, ids):
+                block = replace(block, rows=[before.rows[0], *block.rows])
+            before = block
+        result.append(block)
+    return result
+
+
+def _goes_on(before: Block, first: Sequence[str], ids: Ids) -> bool:
+    columns = zip(before.rows[0].cells, before.rows[-1].cells, first, strict=False)
+    return any(
+        ids.is_one(new) and not ids.is_one(name) and family_of(new) == family_of(old) for name, old, new in columns
+    )
+
+
+def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
+    """None if the table reader finds no requirement in it."""
+    block = replace(block, rows=_with_remarks(block.rows))
+    reading = _with_id_column(block.rows, ids, reading)
+    trial = Document(Path(block.origin))
+    try:
+        read_items(trial, [table_of(block)], reading.fields)
+    except UserError as error:
+        return Listing(block, reading, [], False, _binds(cell for row in block.rows for cell in row.cells), error)
+    items = [item for item in trial.items if item.id and item.text and not item.skipped]
+    if not items and not (trial.items and any(row.struck or row.is_hidden for row in block.rows)):
+        return None
+    listing = Listing(block, reading, items, bool(trial.references))
+    listing.is_sure = _is_sure(listing, trial, ids)
+    return listing
+
+
+def _binds(texts: Iterable[str]) -> bool:
+    return any(wording.force(text) >= wording.MUST for text in texts)
+
+
+def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
+    items, topic = listing.items, listing.block.section.topic
+    if ids.pattern:
+        return any(ids.is_one(item.id) for item in items)
+    names = [*trial.fields.get("id", ()), *trial.fields.get("text", ())]
+    if vocabulary.chosen([*listing.reading.fields.id, *listing.reading.fields.text], names) or not items:
+        return True
+    has_ids = 2 * sum(ids.is_one(item.id) for item in items) > len(items)
+    has_id_name = any(vocabulary.name_rank("id", name) is not None for name in names)
+    if 3 * sum(bool(wording.force(item.text)) for item in items) >= len(items):
+        return has_id_name or any(map(str.isdigit, items[0].id))
+    if topic == "aside":
+        return False
+    is_named = any(_OF_REQUIREMENTS.search(vocabulary.plain(name)) for name in names)
+    if listing.has_links or (is_named and (has_ids or has_id_name)):
+        return True
+    is_plain_list = has_id_name and any(vocabulary.name_rank("text", name) == 0 for name in names)
+    return is_plain_list or (
+        has_ids and any(map(str.isdigit, items[0].id)) and (topic == "requirements" or names_requirement(items[0].id))
+    )
+
+
+def _with_remarks(rows: list[Row]) -> list[Row]:
+    """A sentence that spans the table below a row is a note on that row."""
+    width = len(rows[0].cells)
+    spans = [
+        width > 1 and not any(row.cells[1:]) and " " in row.cells[0] and not wording.is_title(row.cells[0])
+        for row in rows
+    ]
+    if spans[0] or not any(spans) or 2 * sum(spans) > len(rows) or not vocabulary.best("id", rows[0].cells):
+        return rows
+    kept = [replace(rows[0], cells=[*rows[0].cells, "Notes"])]
+    for row, is_span in zip(rows[1:], spans[1:], strict=True):
+        if is_span and len(kept) > 1 and not Ids().leading(row.cells[0]):
+            kept[-1].cells[-1] = f"{kept[-1].cells[-1]}\n{row.cells[0]}".strip()
+        else:
+            kept.append(replace(row, cells=[*row.cells, *[""] * (width - len(row.cells)), ""]))
+    return kept
+
+
+def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
+    """Settle the id column where the user's pattern does, or where one has tags and its rival only row numbers."""
+    if reading.fields.id:
+        return reading
+    for start, header in enumerate(rows[:_HEADER_ROWS], start=1):
+        named = [at for at, name in enumerate(header.cells) if vocabulary.name_rank("id", name) is not None]
+        values = {at: [row.cells[at] for row in rows[start:] if row.cells[at:] and row.cells[at]] for at in named}
+        tagged = [at for at in named if 2 * sum(map(ids.is_one, values[at])) > len(values[at])]
+        counted = [at for at in named if values[at] and 2 * sum(map(str.isdigit, values[at])) > len(values[at])]
+        if len(tagged) == 1 and (counted or ids.pattern) and labels.role_of(name := header.cells[tagged[0]]) == "id":
+            if len(set(values[tagged[0]])) == len(values[tagged[0]]):
+                return reading.model_copy(update={"fields": reading.fields.model_copy(update={"id": [name]})})
+    return reading
+
+
+def continues_series(listing: Listing, families: Collection[str]) -> bool:
+    return any(family_of(item.id) in families and any(map(str.isdigit, item.id)) for item in listing.items[:1])
+
+
+def holds_prose(block: Block, ids: Ids) -> bool:
+    """Whether it has normative sentences, or only frames paragraphs."""
+    cells = [cell for row in block.rows for cell in row.cells if cell]
+    return any(map(wording.force, cells)) or (len(cells) == len(block.rows) and any(map(ids.leading, cells)))
+
+
+def read_listing(document: Document, listing: Listing) -> None:
+    if listing.error:
+        raise listing.error
+    before = len(document.items)
+    read_items(document, [table_of(listing.block)], listing.reading.fields)
+    counted = {row.place for row in listing.block.rows if row.is_counted}
+    for item in document.items[before:]:
+        item.id_is_generated |= item.place in counted
