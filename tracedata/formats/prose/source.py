@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tracedata.formats.document import Document, Unread
 from tracedata.formats.prose.blocks import Block
-from tracedata.formats.prose.rules import wording
+from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import Ids, ids_within
 from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
@@ -71,7 +71,8 @@ class Source:
         self._includes += 1
         if self._includes > MAX_INCLUDES or len(self._chain) > MAX_INCLUDE_DEPTH:
             raise UserError(
-                f"{place}: includes are past the limit of {MAX_INCLUDES} files or {MAX_INCLUDE_DEPTH} levels. Join some."
+                f"{place}: includes are past the limit of {MAX_INCLUDES} files or {MAX_INCLUDE_DEPTH} levels. "
+"Join some of them."
             )
         if "://" in name or not path.resolve().is_relative_to(self.folder.resolve()):
             reason = f"it includes a file outside {self.folder}/, which is not read; give a folder that holds both"
@@ -97,6 +98,12 @@ class Source:
     def is_withdrawn(self, whole: str, live: str) -> bool:
         """Whether a tag was struck out with no other in its place: what follows must not join the requirement above."""
         return self.is_tagged(whole.strip()) and not self.is_tagged(live)
+
+    def only_tags(self, text: str) -> bool:
+        """Whether it has an id or a list of parents, and no wording."""
+        tag = Ids(self.reading.id_pattern).leading(text := text.strip())
+        rest, found = labels.split_labels(tag.rest if tag else text)
+        return not rest.strip() and bool(tag or found)
 
     def is_tagged(self, text: str) -> bool:
         return bool(Ids(self.reading.id_pattern).leading(text))

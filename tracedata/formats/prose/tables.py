@@ -31,6 +31,7 @@ class Listing:
     has_links: bool
     is_sure: bool = False
     error: UserError | None = None
+    remarks: dict[str, str] = field(default_factory=dict)
     start: Block = field(init=False)  # what stands for it in the stream
 
 
@@ -86,23 +87,24 @@ def _goes_on(before: Block, first: Sequence[str], ids: Ids) -> bool:
 
 def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
     """None if the table reader finds no requirement in it."""
-    block = replace(block, rows=_with_remarks(block.rows))
+    rows, remarks = _without_remarks(block.rows, ids)
+    block = replace(block, rows=rows)
     reading = _with_id_column(block.rows, ids, reading)
     trial = Document(Path(block.origin))
     try:
         read_items(trial, [table_of(block)], reading.fields)
     except UserError as error:
-        return Listing(block, reading, [], False, _binds(cell for row in block.rows for cell in row.cells), error)
+        binding = sum(any(wording.force(cell) >= wording.MUST for cell in row.cells) for row in rows[1:])
+        return Listing(block, reading, [], False, is_sure=2 * binding > len(rows) - 1, error=error)
     items = [item for item in trial.items if item.id and item.text and not item.skipped]
     if not items and not (trial.items and any(row.struck or row.is_hidden for row in block.rows)):
         return None
-    listing = Listing(block, reading, items, bool(trial.references))
+    listing = Listing(block, reading, items, bool(trial.references), remarks=remarks)
     listing.is_sure = _is_sure(listing, trial, ids)
     return listing
 
 
-def _binds(texts: Iterable[str]) -> bool:
-    return any(wording.force(text) >= wording.MUST for text in texts)
+
 
 
 def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
@@ -127,22 +129,19 @@ def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
     )
 
 
-def _with_remarks(rows: list[Row]) -> list[Row]:
-    """A sentence that spans the table below a row is a note on that row."""
-    width = len(rows[0].cells)
-    spans = [
-        width > 1 and not any(row.cells[1:]) and " " in row.cells[0] and not wording.is_title(row.cells[0])
-        for row in rows
-    ]
+def _without_remarks(rows: list[Row], ids: Ids) -> tuple[list[Row], dict[str, str]]:
+    """A sentence that spans the table below a row is a note on that row. They are given by the place of the row."""
+    spans = [not any(row.cells[1:]) and " " in row.cells[0] and not wording.is_title(row.cells[0]) for row in rows]
     if spans[0] or not any(spans) or 2 * sum(spans) > len(rows) or not vocabulary.best("id", rows[0].cells):
-        return rows
-    kept = [replace(rows[0], cells=[*rows[0].cells, "Notes"])]
-    for row, is_span in zip(rows[1:], spans[1:], strict=True):
-        if is_span and len(kept) > 1 and not Ids().leading(row.cells[0]):
-            kept[-1].cells[-1] = f"{kept[-1].cells[-1]}\n{row.cells[0]}".strip()
+        return rows, {}
+    kept: list[Row] = []
+    remarks: dict[str, str] = {}
+    for row, is_span in zip(rows, spans, strict=True):
+        if is_span and len(kept) > 1 and not ids.leading(row.cells[0]):
+            remarks[kept[-1].place] = f"{remarks.get(kept[-1].place, '')}\n{row.cells[0]}"
         else:
-            kept.append(replace(row, cells=[*row.cells, *[""] * (width - len(row.cells)), ""]))
-    return kept
+            kept.append(row)
+    return kept, remarks
 
 
 def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
@@ -178,3 +177,4 @@ def read_listing(document: Document, listing: Listing) -> None:
     counted = {row.place for row in listing.block.rows if row.is_counted}
     for item in document.items[before:]:
         item.id_is_generated |= item.place in counted
+        item.notes = f"{item.notes}{listing.remarks.get(item.place, '')}".strip()

@@ -97,7 +97,8 @@ def _fence(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: dict[
         body = body[option.end() :]
     inner = _render(body, environment["path"], line + len(fields))
     if marks_requirement(directive[1], fields):
-        return f'<div data-line="{line}" data-directive="{escape(json.dumps([*directive.groups(), fields]))}">{inner}</div>'
+        about = escape(json.dumps([*directive.groups(), fields]))
+        return f'<div data-line="{line}" data-directive="{about}">{inner}</div>'
     return f'<aside data-line="{line}">{inner}</aside>'
 
 

@@ -34,6 +34,7 @@ class Draft:
     is_wide: bool = False  # its tag has a line or heading to itself, so what follows is its text
     is_group: bool = False  # its tag heads other requirements
     _open: Label | None = None  # the label that the next block may go on with
+    _is_listing: bool = False  # bullets have given that label its values
     _is_complete: bool = False  # something that closes a requirement has followed its text
 
     def begin(self) -> None:
@@ -108,7 +109,7 @@ class Draft:
             self.add_label(Label("attribute", name, value.strip()), block)
         elif self._open and style is None and self._goes_on(self._open, block, text):
             self._add_value(self._open.role, self._open.name, text, block)
-            self._open = self._open._replace(value=self._open.value or text * (block.kind != "item"))
+            self._open, self._is_listing = self._open._replace(value=self._open.value or text), block.kind == "item"
         else:
             text, found = (text, []) if block.kind == "code" else labels.split_labels(text, self.link_names)
             self._open = None
@@ -117,7 +118,7 @@ class Draft:
                 self.add_label(one, block)
 
     def add_label(self, label: Label, block: Block) -> None:
-        self._open = None if label.role in ("text", "part", "group") else label
+        self._open, self._is_listing = None if label.role in ("text", "part", "group") else label, False
         if label.role == "part":
             self._add_text(f"{label.name}: {label.value}".strip(), block)
         elif label.value:
@@ -132,7 +133,9 @@ class Draft:
 
     def _goes_on(self, label: Label, block: Block, text: str) -> bool:
         if label.role != "note":
-            return not label.value and (block.kind == "item" or (len(text) < 200 and not wording.force(text)))
+            if block.kind == "item":
+                return self._is_listing or not label.value
+            return not label.value and len(text) < 200 and not wording.force(text)
         if is_openfasttrace(self.tag.id) or not label.value:
             return True
         # What binds, or has a label of its own, must not hide among the notes.

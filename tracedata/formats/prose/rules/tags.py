@@ -1,14 +1,15 @@
 """Which of the id-like words that open a block are the document's tags."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, is_openfasttrace, is_subject, names_requirement
+from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, is_openfasttrace, is_subject, names_requirement, shape_of
 
 _LOOK_AHEAD = 8  # blocks, for the text of a tag that has a line or heading to itself
+_COVER = 12  # blocks
 _ASIDES = ("aside", "history")
 
 
@@ -44,7 +45,10 @@ def find_tags(blocks: Sequence[Block], ids: Ids, known: Collection[str] = ()) ->
 
 
 def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
-    tags = [_tag_of(block, ids) for block in blocks]
+    roles = [labels.role_of_style(block.style) for block in blocks]
+    passed = ("link", "note", *(("title", "text", "group") if "id" in roles else ()))
+    tags = [None if role in passed else _tag_of(block, ids) for block, role in zip(blocks, roles, strict=True)]
+    _pass_over_title(blocks, tags)
     found, within, is_listing = [], "", False
     for at, (block, tag) in enumerate(zip(blocks, tags, strict=True)):
         # Under "Covers:", an id is a parent.
@@ -69,8 +73,19 @@ def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
     return found
 
 
+def _pass_over_title(blocks: Sequence[Block], tags: list[Tag | None]) -> None:
+    """A document's own number, in its first heading or on its cover, is the only one of its kind."""
+    counts = Counter(shape_of(tag.id) for tag in tags if tag)
+    for at, (block, tag) in enumerate(zip(blocks[:_COVER], tags, strict=False)):
+        if block.kind == "heading" and at and blocks[0].kind == "heading" and block.level > blocks[0].level:
+            return
+        if tag and counts[shape_of(tag.id)] == 1 and len(counts) > 1 and not is_openfasttrace(tag.id):
+            following = (one.text for one in blocks[at + 1 : at + 2] if not any(tags[at + 1 : at + 2]))
+            tags[at] = tag if wording.force(" ".join([tag.rest, *following])) else None
+
+
 def _tag_of(block: Block, ids: Ids) -> Tag | None:
-    if block.kind not in ("heading", "paragraph", "item") or labels.role_of_style(block.style) in ("link", "note"):
+    if block.kind not in ("heading", "paragraph", "item"):
         return None
     number = block.number.strip("[]():. ")
     if len(number) > 1 and number[0].isalpha() and number[1] != "." and ids.is_one(number):

@@ -91,6 +91,8 @@ class _Body:
         style = own.get("pStyle", self._styles.default)
         about = {**self._styles[style], **own}
         text = self._runs.text(paragraph, style)
+        if text.hidden and self._source.only_tags(text.hidden) and _has_live_text(paragraph, text):
+            text = self._runs.with_hidden().text(paragraph, style)  # requirements tools hide the tags that they add
         self._source.leave_out_hidden(place, text.hidden)
         return about, self._numbering.next(about, style), text
 
@@ -193,3 +195,10 @@ def _with_changes_accepted(parent: etree._Element) -> Iterator[etree._Element]:
             element.insert(0, child)
         carried = []
         yield element
+
+
+def _has_live_text(paragraph: etree._Element, text: Text) -> bool:
+    """In the paragraph, or in the row whose id it is."""
+    row = next(paragraph.iterancestors(f"{W}tr"), None)
+    runs = () if row is None else row.iter(f"{W}r")
+    return bool(text.live) or any(run.find(f"{W}rPr/{W}vanish") is None and run.findtext(f"{W}t") for run in runs)

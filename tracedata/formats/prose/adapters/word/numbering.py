@@ -7,9 +7,8 @@ from lxml import etree
 
 from tracedata.formats.prose.adapters.word.styles import Properties, Styles, W, properties_of, whole_number
 
-_ROMAN = tuple(
-    zip((1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), ["m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"], strict=True)
-)
+_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
+_ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
 _MAX_SPELT = 4000
 
 
@@ -91,7 +90,7 @@ def _spell(count: int, level: Properties) -> str:
         text = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)
     elif form.endswith("Roman") and 0 < count < _MAX_SPELT:
         text = ""
-        for value, letters in _ROMAN:
+        for letters, value in _ROMAN.items():
             times, count = divmod(count, value)
             text += letters * times
     else:

@@ -34,6 +34,9 @@ class Runs:
     def __init__(self, styles: Styles, read_hidden: bool) -> None:
         self._styles, self._read_hidden = styles, read_hidden
 
+    def with_hidden(self) -> "Runs":
+        return Runs(self._styles, read_hidden=True)
+
     def text(self, paragraph: etree._Element, style: str) -> Text:
         text, pieces = Text(), list[tuple[str, str]]()
         self._collect(paragraph, style, text, pieces)
