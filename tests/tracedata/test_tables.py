@@ -49,7 +49,8 @@ def word(*blocks):
         return "<w:tbl>" + "".join(f"<w:tr>{''.join(map(cell, row))}</w:tr>" for row in rows) + "</w:tbl>"
 
     body = "".join(map(block, blocks))
-    return archive(**{"word/document.xml": f'<w:document xmlns:w="w"><w:body>{body}</w:body></w:document>'})
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    return archive(**{"word/document.xml": f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'})
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,6 @@ TABLE_READERS = {
     ".csv": "registry:_csv",
     ".xlsx": "registry:_sheets",
     ".xlsm": "registry:_sheets",
-    # Prose
-    ".docx": "registry:_word",
-    ".docm": "registry:_word",
 }
 # Each is `(folder, reading) -> Document | None`, and the first that gives a document has the folder.
 FOLDER_READERS = ["doorstop:read_doorstop", "coest:read_folder"]
@@ -48,8 +45,7 @@ for _room in ("tabular", "prose", "code"):
 WORKBOOKS = (".xlsx", ".xlsm")
 _SAVE_AS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
-    **dict.fromkeys((".doc", ".odt", ".rtf", ".pdf"), ".docx"),
-    ".sdoc": "JSON, with `strictdoc export --formats=json`",
+    **dict.fromkeys((".doc", ".odt", ".rtf"), ".docx"),
     ".zip": ".reqifz, or unpack it",
     **dict.fromkeys((".yml", ".yaml"), "a table, or give the Doorstop folder that holds it"),
 }
@@ -125,9 +121,3 @@ def _csv(document: Document, reading: Reading) -> Any:
 
 def _sheets(document: Document, reading: Reading) -> Any:
     return _load("tabular.excel:read_sheets")(document.path)
-
-
-def _word(document: Document, reading: Reading) -> Any:
-    tables, notes = _load("prose.word:read_word_tables")(document.path)
-    document.skipped += notes
-    return tables

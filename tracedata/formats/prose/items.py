@@ -4,8 +4,10 @@ import re
 
 from tracedata.formats import attributes, vocabulary
 from tracedata.formats.document import HEADING, Document, Item, Reference, Unread
+from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules.drafts import Draft, LinkLine
-from tracedata.formats.prose.rules.ids import ids_within, is_openfasttrace
+from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace
+from tracedata.formats.prose.rules.labels import label_of
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.id_lists import ids_in
 
@@ -28,13 +30,32 @@ def item_of(draft: Draft, document: Document, reading: Reading) -> Item:
         item.skipped = HEADING
     if not item.text and not item.skipped:
         item.text, item.title = item.title, ""
+    _describe(item, draft, document, reading)
+    return item
+
+
+def take_out_labels(item: Item, document: Document, reading: Reading) -> None:
+    """From the text of a table's cell, which may end in lines such as "Rationale: …" and "Covers: …"."""
+    first, *lines = item.text.split("\n")
+    found = (label_of(line, reading.fields.links) for line in lines)
+    at = next((at for at, label in enumerate(found) if label and label.role in ("note", "link")), None)
+    if at is None:
+        return
+    draft = Draft(Block("paragraph", first, item.place), Tag(item.id, ""), "", reading.fields.links)
+    draft.lines = [first, *lines[:at]]
+    for line in filter(str.strip, lines[at:]):
+        draft.add(Block("paragraph", line, item.place))
+    item.text, item.notes = draft.text.strip(), "\n".join([item.notes, *draft.notes]).strip()
+    _describe(item, draft, document, reading)
+
+
+def _describe(item: Item, draft: Draft, document: Document, reading: Reading) -> None:
     others = list(draft.attributes.items())
     for line in draft.links:
         if not _add_links(item, line, document, reading):
             others.append((line.label.name, line.label.value))
     attributes.describe(item, others)
     item.derived |= any(_DERIVED.fullmatch(value) for name, value in others if "type" in name.casefold())
-    return item
 
 
 def _add_links(item: Item, line: LinkLine, document: Document, reading: Reading) -> bool:

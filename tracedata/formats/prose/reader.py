@@ -57,7 +57,7 @@ def read_streams(document: Document, streams: Sequence[Sequence[Block]], reading
     listings: dict[Block, tables.Listing] = {}
     laid_out = [_lay_out(document, blocks, listings, ids, reading) for blocks in files]
     sure = [listing for listing in listings.values() if listing.is_sure]
-    known = {family_of(item.id) for listing in sure for item in listing.items} - {""}
+    known = {shape_of(item.id) for listing in sure for item in listing.items if family_of(item.id)}
     sure += [one for one in listings.values() if not one.is_sure and tables.continues_series(one, known)]
     blocks = [block for file in laid_out for block in (*file, Block("break", "", ""))]
     tags = find_tags(blocks, ids, known)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracedata.formats.document import Document, Item, Unread
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import wording
-from tracedata.formats.prose.rules.ids import family_of
+from tracedata.formats.prose.rules.ids import family_of, shape_of
 from tracedata.formats.settings import Reading
 
 
@@ -83,16 +83,16 @@ def _why_no_definition(one: Found, quoted: set[str]) -> str:
         return "stands only in the revision history"
     if topic == "aside" and not one.is_row and not wording.force(one.item.text):
         return "stands only in a table of contents, a glossary or a list of references"
-    return "is quoted from the document that the links point to" if family_of(one.item.id) in quoted else ""
+    return "is quoted from the document that the links point to" if shape_of(one.item.id) in quoted else ""
 
 
 def _quoted_families(document: Document, found: Sequence[Found]) -> set[str]:
     """As where a test report links to many requirements, and spells out a few of them."""
-    linking = {family_of(one.lower.id) for one in document.references if isinstance(one.lower, Item)}
+    linking = {shape_of(one.lower.id) for one in document.references if isinstance(one.lower, Item)}
     named = {one.upper for one in document.references if isinstance(one.upper, str)}
-    counts = Counter(map(family_of, named))
-    defined = Counter(family_of(one.item.id) for one in found if one.item.id in named)
-    own = {family_of(one.item.id) for one in found if one.item.id not in named or not one.is_row}
+    counts = Counter(map(shape_of, named))
+    defined = Counter(shape_of(one.item.id) for one in found if one.item.id in named)
+    own = {shape_of(one.item.id) for one in found if one.item.id not in named or not one.is_row}
     return {name for name, count in defined.items() if 5 * count <= counts[name] and name not in own | linking}
 
 

@@ -72,7 +72,7 @@ class Source:
         if self._includes > MAX_INCLUDES or len(self._chain) > MAX_INCLUDE_DEPTH:
             raise UserError(
                 f"{place}: includes are past the limit of {MAX_INCLUDES} files or {MAX_INCLUDE_DEPTH} levels. "
-"Join some of them."
+                "Join some of them."
             )
         if "://" in name or not path.resolve().is_relative_to(self.folder.resolve()):
             reason = f"it includes a file outside {self.folder}/, which is not read; give a folder that holds both"

@@ -8,8 +8,9 @@ from pathlib import Path
 from tracedata.formats import vocabulary
 from tracedata.formats.document import Document, Item
 from tracedata.formats.prose.blocks import Block, Row
+from tracedata.formats.prose.items import take_out_labels
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, family_of, names_requirement
+from tracedata.formats.prose.rules.ids import Ids, family_of, names_requirement, shape_of
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.items import read_items
 from tracedata.formats.tabular.tables import Table
@@ -89,7 +90,7 @@ def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
     """None if the table reader finds no requirement in it."""
     rows, remarks = _without_remarks(block.rows, ids)
     block = replace(block, rows=rows)
-    reading = _with_id_column(block.rows, ids, reading)
+    reading = _with_link_columns(rows, _with_id_column(rows, ids, reading))
     trial = Document(Path(block.origin))
     try:
         read_items(trial, [table_of(block)], reading.fields)
@@ -102,9 +103,6 @@ def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
     listing = Listing(block, reading, items, bool(trial.references), remarks=remarks)
     listing.is_sure = _is_sure(listing, trial, ids)
     return listing
-
-
-
 
 
 def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
@@ -153,14 +151,34 @@ def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
         values = {at: [row.cells[at] for row in rows[start:] if row.cells[at:] and row.cells[at]] for at in named}
         tagged = [at for at in named if 2 * sum(map(ids.is_one, values[at])) > len(values[at])]
         counted = [at for at in named if values[at] and 2 * sum(map(str.isdigit, values[at])) > len(values[at])]
-        if len(tagged) == 1 and (counted or ids.pattern) and labels.role_of(name := header.cells[tagged[0]]) == "id":
-            if len(set(values[tagged[0]])) == len(values[tagged[0]]):
-                return reading.model_copy(update={"fields": reading.fields.model_copy(update={"id": [name]})})
+        is_unique = len(tagged) == 1 and len(set(values[tagged[0]])) == len(values[tagged[0]])
+        if is_unique and (counted or ids.pattern) and labels.role_of(name := header.cells[tagged[0]]) == "id":
+            return _with_field(reading, "id", [name])
     return reading
 
 
-def continues_series(listing: Listing, families: Collection[str]) -> bool:
-    return any(family_of(item.id) in families and any(map(str.isdigit, item.id)) for item in listing.items[:1])
+def _with_link_columns(rows: Sequence[Row], reading: Reading) -> Reading:
+    """A column is one of links under any label that would make a line one, as "Requirements tested" does."""
+    if reading.fields.links or any(map(vocabulary.may_hold_links, rows[0].cells[1:])):
+        return reading
+    named = []
+    for at, name in enumerate(rows[0].cells):
+        values = [row.cells[at] for row in rows[1:] if row.cells[at:] and row.cells[at]]
+        if (
+            at > 1
+            and labels.role_of(name) in ("link", "source")
+            and 2 * sum(map(labels.lists_ids, values)) > len(values)
+        ):
+            named.append(name)
+    return _with_field(reading, "links", named) if named else reading
+
+
+def _with_field(reading: Reading, role: str, names: list[str]) -> Reading:
+    return reading.model_copy(update={"fields": reading.fields.model_copy(update={role: names})})
+
+
+def continues_series(listing: Listing, shapes: Collection[str]) -> bool:
+    return any(shape_of(item.id) in shapes and any(map(str.isdigit, item.id)) for item in listing.items[:1])
 
 
 def holds_prose(block: Block, ids: Ids) -> bool:
@@ -177,4 +195,5 @@ def read_listing(document: Document, listing: Listing) -> None:
     counted = {row.place for row in listing.block.rows if row.is_counted}
     for item in document.items[before:]:
         item.id_is_generated |= item.place in counted
+        take_out_labels(item, document, listing.reading)
         item.notes = f"{item.notes}{listing.remarks.get(item.place, '')}".strip()

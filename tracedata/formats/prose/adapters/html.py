@@ -143,10 +143,9 @@ class _Page:
         rows = [row for part in (table, *table) if part.tag != "tr" or part is table for row in part if row.tag == "tr"]
         cells = [[cell for cell in row if cell.tag in ("td", "th")] for row in rows]
         if (
-            (table.find(".//table") is not None
-            and all(len(row) < 2 or row[0].find(".//table") is not None for row in cells))
-            or table.find(".//h1") is not None
-        ):
+            table.find(".//table") is not None
+            and all(len(row) < 2 or row[0].find(".//table") is not None for row in cells)
+        ) or table.find(".//h1") is not None:
             for cell in (cell for row in cells for cell in row):  # it only lays out the page
                 yield from self.within(cell, "paragraph", level)
             return

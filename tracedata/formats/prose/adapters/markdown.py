@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -66,6 +67,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("html_inline", _inline_html)
     parser.add_render_rule("html_block", _html_block)
     parser.add_render_rule("fence", _fence)
+    parser.add_render_rule("code_block", _indented)
     return parser
 
 
@@ -83,6 +85,15 @@ def _html_block(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: 
     return "\n".join(
         re.sub(r"<(p|div|tr|li|table|h\d)\b", rf'\g<0> data-line="{number}"', line) for number, line in lines
     )
+
+
+def _indented(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: dict[str, Any]) -> str:
+    """Code by Markdown's rules, but people also indent a requirement under another."""
+    token = tokens[at]
+    line = environment["first_line"] + (token.map or [0])[0]
+    if force(token.content) and Ids().leading(token.content.lstrip("*_-` ")):
+        return _render(dedent(token.content), environment["path"], line)
+    return f'<pre data-line="{line + 1}">{escape(token.content)}</pre>'
 
 
 def _fence(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: dict[str, Any]) -> str:

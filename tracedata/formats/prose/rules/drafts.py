@@ -126,6 +126,8 @@ class Draft:
 
     def _is_wording(self, label: Label, block: Block) -> bool:
         """As in "- Status: the pump shall show it", a bullet that only happens to begin like an attribute."""
+        if labels.role_of_style(block.style) == "text" and ":" not in block.text:
+            return True
         if label.role not in ("attribute", "title", "source") or not label.value:
             return False
         is_listed = block.kind == "item" and not self._open and self.text.endswith(":")

@@ -96,8 +96,5 @@ def _directives(block: Block, ids: Ids, link_names: Sequence[str]) -> Iterator[D
 
 def _points_up(name: str, value: str) -> bool:
     return (
-        (bool(vocabulary.direction(name))
-        and vocabulary.may_hold_links(name)
-        and labels.lists_ids(value.split("[")[0]))
-        or (vocabulary.direction(name) == "up" and "_" in value)
-    )
+        bool(vocabulary.direction(name)) and vocabulary.may_hold_links(name) and labels.lists_ids(value.split("[")[0])
+    ) or (vocabulary.direction(name) == "up" and "_" in value)

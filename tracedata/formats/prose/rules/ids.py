@@ -89,8 +89,8 @@ def family_of(id_: str) -> str:
 def shape_of(id_: str) -> str:
     """A pattern that `--id-pattern` would take for its series."""
     family = family_of(id_)
-    if numbered := re.fullmatch(r"([-_. #]*)\d+((?:[.-]\d+)*)", id_[len(family) :]):
-        return family + numbered[1].replace(".", r"\.") + (r"\d+(?:[.-]\d+)*" if numbered[2] else r"\d+")
+    if numbered := re.fullmatch(r"([-_. #]*)\d+(?:[.-]\d+)*", id_[len(family) :]):
+        return family + numbered[1].replace(".", r"\.") + r"\d+(?:[.-]\d+)*"
     return family + r"[\w.~-]*\w"
 
 

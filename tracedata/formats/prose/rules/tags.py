@@ -1,14 +1,24 @@
 """Which of the id-like words that open a block are the document's tags."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, is_openfasttrace, is_subject, names_requirement, shape_of
+from tracedata.formats.prose.rules.ids import (
+    Ids,
+    Tag,
+    family_of,
+    is_openfasttrace,
+    is_subject,
+    names_requirement,
+    shape_of,
+)
 
 _LOOK_AHEAD = 8  # blocks, for the text of a tag that has a line or heading to itself
+_OF_AN_ANNEX = re.compile(r"[A-H]\.\d")
 _COVER = 12  # blocks
 _ASIDES = ("aside", "history")
 
@@ -21,12 +31,16 @@ class _Candidate(NamedTuple):
 
 
 def find_tags(blocks: Sequence[Block], ids: Ids, known: Collection[str] = ()) -> dict[Block, Tag]:
-    """`known` are families of ids that the tables have shown to be requirements."""
+    """`known` are the shapes of ids that the tables have shown to be requirements."""
     families: dict[tuple[str, bool], list[_Candidate]] = defaultdict(list)
     for one in _candidates(blocks, ids):
         families[family_of(one.tag.id), one.tag.is_trailing].append(one)
     normative = sum(bool(wording.force(block.text)) for block in blocks)
-    sure = {key for key, found in families.items() if ids.pattern or _is_sure(found, key[0] in known, normative)}
+    sure = {
+        key
+        for key, found in families.items()
+        if ids.pattern or _is_sure(found, shape_of(found[0].tag.id) in known, normative)
+    }
     if not known and all(is_trailing for _, is_trailing in sure):
         sure |= {key for key, found in families.items() if _is_likely(found, normative)}
     else:
@@ -52,10 +66,9 @@ def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
     found, within, is_listing = [], "", False
     for at, (block, tag) in enumerate(zip(blocks, tags, strict=True)):
         # Under "Covers:", an id is a parent.
-        if is_listing and tag and block.kind != "heading" and (block.kind == "item" or labels.lists_ids(block.text)):
-            if not wording.force(tag.rest) and (block.kind == "item" or blocks[at - 1].kind != "item"):
-                is_listing = block.kind == "item"
-                continue
+        if is_listing and tag and not wording.force(tag.rest) and _is_listed(block, blocks[at - 1]):
+            is_listing = block.kind == "item"
+            continue
         label = labels.label_of(block.text) if block.text else None
         is_listing = bool(label and not label.value and label.role in ("link", "source", "attribute"))
         if not tag:
@@ -71,6 +84,10 @@ def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
         found.append(_Candidate(block, tag, " ".join(body).strip(), within))
         within = within if block.kind == "item" and within else family_of(tag.id)
     return found
+
+
+def _is_listed(block: Block, before: Block) -> bool:
+    return block.kind == "item" or (block.kind != "heading" and before.kind != "item" and labels.lists_ids(block.text))
 
 
 def _pass_over_title(blocks: Sequence[Block], tags: list[Tag | None]) -> None:
@@ -94,8 +111,8 @@ def _tag_of(block: Block, ids: Ids) -> Tag | None:
         tag = ids.leading(label.value) if label.role == "id" else None
         return tag and tag._replace(is_marked=True)
     if tag := ids.leading(block.text):
-        if labels.lists_ids(tag.rest):
-            return None  # a row of a matrix
+        if labels.lists_ids(tag.rest) or (not ids.pattern and _OF_AN_ANNEX.match(tag.id)):
+            return None  # a row of a matrix, or the number of a section
         is_counted = block.is_counted and not block.number
         return tag._replace(is_marked=tag.is_marked or block.kind == "heading", is_generated=is_counted)
     if ids.pattern and ids.is_one(number):
@@ -182,8 +199,8 @@ def _styled(blocks: Sequence[Block], ids: Ids, tags: dict[Block, Tag]) -> dict[B
                 tag or Tag(block.text.strip("[]: "), "") if tag or len(block.text) < 60 else Tag("", block.text)
             )
         elif role == "requirement" and block.text and not (is_open or block in tags or labels.label_of(block.text)):
+            tag = ids.leading(block.text)
             if block.kind != "item" or block.number[:1].isdigit() or wording.force(block.text):
-                tag = ids.leading(block.text)
                 styled[block] = tag if tag and not is_subject(tag) else Tag("", block.text)
         tag = styled.get(block) or tags.get(block)
         is_open = bool(tag and (not tag.rest or wording.is_title(tag.rest))) or (is_open and role in ("title", "link"))
