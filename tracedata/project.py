@@ -52,13 +52,12 @@ class Requirements:
     @cached_property
     def hashes(self) -> tuple[str, ...]:
         """Of title and text, white space aside. Decisions store them, so they must never change."""
-        joined = (
-            "\n".join(" ".join(part.split()) for part in one) for one in zip(self.titles, self.texts, strict=True)
-        )
-        return tuple(
-            item.code.fingerprint if item.code else hashlib.sha256(one.encode()).hexdigest()[:16]
-            for item, one in zip(self.items, joined, strict=True)
-        )
+
+        def of(*parts: str) -> str:
+            return hashlib.sha256("\n".join(" ".join(part.split()) for part in parts).encode()).hexdigest()[:16]
+
+        rows = zip(self.items, self.titles, self.texts, strict=True)
+        return tuple(item.code.fingerprint if item.code else of(title, text) for item, title, text in rows)
 
 
 @dataclass(frozen=True, eq=False)

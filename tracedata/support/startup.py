@@ -4,13 +4,27 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_may_freeze = False
+_is_own_process = _may_freeze = False
 
 
 def own_process() -> None:
     """Say that this process is one of tracefit's commands, and not a user's program that calls the library."""
-    global _may_freeze
-    _may_freeze = True
+    global _is_own_process, _may_freeze
+    _is_own_process = _may_freeze = True
+
+
+@contextmanager
+def without_gc() -> Iterator[None]:
+    """For making many small objects that all stay. In a process of tracefit's own, they are never searched."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if _is_own_process:
+            gc.freeze()
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ class ScanCache:
     def __init__(self, folder: Path, *settings: object) -> None:
         self._path = cache_folder() / "code" / f"{digest(str(folder.resolve()), *settings)}.json"
         self._stored: dict[str, Any] = {}
-        self._used: dict[str, Scan] = {}
+        self.used: dict[str, Scan] = {}
         with suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads(self._path.read_bytes())
             if (stored["format"], stored["reader"]) == (_FORMAT, _reader_version()):
@@ -34,21 +34,21 @@ class ScanCache:
 
     def get(self, key: str) -> Scan | None:
         with suppress(KeyError, ValueError, TypeError):
-            self._used[key] = Scan.of_json(self._stored[key])
-        return self._used.get(key)
+            self.used[key] = Scan.of_json(self._stored[key])
+        return self.used.get(key)
 
     def put(self, key: str, scan: Scan) -> None:
-        self._used[key] = scan
+        self.used[key] = scan
 
     def save(self) -> None:
         """Only what was asked for is kept, so deleted code leaves the cache too."""
-        if self._used.keys() == self._stored.keys():
+        if self.used.keys() == self._stored.keys():
             return
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
             write_atomically(
-                self._path, json.dumps({"format": _FORMAT, "reader": _reader_version(), "scans": self._used})
+                self._path, json.dumps({"format": _FORMAT, "reader": _reader_version(), "scans": self.used})
             )
         except OSError as error:
             say(f"Parsed code is not kept in {self._path.parent}: {error.strerror}.")

@@ -61,17 +61,24 @@ class FileSearch:
         waiting = [("", self._rules_from_above(), list[_Rules]())]
         while waiting:
             prefix, ignored, foreign = waiting.pop()
-            entries = sorted(os.scandir(self._folder / prefix), key=lambda entry: entry.name)
-            if prefix and any(entry.name in _SIGNS_OF_A_BUILD for entry in entries) and not self._is_named(prefix):
+            entries = sorted(self._entries(prefix), key=lambda entry: entry.name)
+            names = {entry.name for entry in entries}
+            if prefix and names & _SIGNS_OF_A_BUILD and not self._is_named(prefix):
                 self._leave_out(prefix, "a build tool made it")
                 continue
-            ignored = ignored + _ignore_rules(self._folder / prefix, "", prefix)
-            foreign = foreign + _attribute_rules(self._folder / prefix, prefix)
+            if ".gitignore" in names:
+                ignored = ignored + _ignore_rules(self._folder / prefix, "", prefix)
+            if ".gitattributes" in names:
+                foreign = foreign + _attribute_rules(self._folder / prefix, prefix)
             folders = []
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 path = prefix + entry.name + "/" * is_folder
-                if entry.name in _TOOLS or entry.name.endswith(_RECORDS) or self._exclude.match_file(path):
+                if (
+                    entry.name in _TOOLS
+                    or entry.name.endswith(_RECORDS)
+                    or (self._exclude and self._exclude.match_file(path))
+                ):
                     continue
                 if not is_folder and self._named and not self._include.match_file(path):
                     continue
@@ -88,14 +95,19 @@ class FileSearch:
             waiting += reversed(folders)
 
     def says_generated(self, path: str, content: bytes) -> bool:
-        header = _HEADER.match(content, 0, _HEADER_BYTES)
-        if not (header and b"generated" in header[0].lower() and _SAYS_GENERATED.search(header[0])) or self._is_named(
-            path
-        ):
+        header = b"generated" in content[:_HEADER_BYTES].lower() and _HEADER.match(content, 0, _HEADER_BYTES)
+        if not (header and _SAYS_GENERATED.search(header[0])) or self._is_named(path):
             return False
         if language_of(path):
             self._leave_out(path, "it says that it is generated")
         return True
+
+    def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
+        try:
+            return list(os.scandir(place := f"{self._folder}/{prefix}"))
+        except OSError as error:
+            self._document.unread.append(Unread(place, f"it cannot be opened ({error.strerror}); --exclude it", prefix))
+            return []
 
     def _reason(self, entry: os.DirEntry[str], path: str, ignored: list[_Rules], foreign: list[_Rules]) -> str:
         name, is_at_the_top = entry.name, path == f"{entry.name}/"

@@ -1,9 +1,8 @@
 """A scanned file as items, with its markers as links."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tracedata.formats.code import wording
 from tracedata.formats.code.known_ids import KnownIds
@@ -12,52 +11,60 @@ from tracedata.formats.code.scanning import Mention, Scan, Unit
 from tracedata.formats.document import Code, Item, Reference
 from tracedata.pairs import Outline, Passage
 
-Link = tuple[str, Mention]  # a requirement's id, and what names it
-
 _KINDS = {"comment": "an id in a comment", "decorator": "an id in a decorator", "name": "an id in a test's name"}
 
 
-@dataclass(frozen=True)
 class CodeFile:
-    folder: Path
-    path: str
-    text: str
-    scan: Scan
+    """Its `items`, by unit, stand before any id is known. `link` then adds to them what that changes."""
 
-    def links(self, known: KnownIds) -> list[Link]:
-        return [(id_, one) for one in self.scan.mentions if one.kind != "exclusion" for id_ in known.named_by(one)]
+    def __init__(self, folder: Path, path: str, shown: str, text: str, scan: Scan, by_file: bool) -> None:
+        self.path, self.shown, self.scan = path, shown, scan
+        self._folder, self._text, self._by_file = folder, text, by_file
+        self._passages = [
+            Passage(one.words, one.comment_prose, one.identifiers, one.strings.replace("\n", ", "))
+            for one in scan.units
+        ]
+        self._marked = {one.unit for one in scan.mentions if one.kind == "marker"}
+        self.items = self._items()
 
-    def references(self, links: Sequence[Link], items: Mapping[int, Item], by_file: bool) -> list[Reference]:
-        shown, found = str(self.folder / self.path), dict[tuple[str, Item, int], Reference]()
+    def link(self, known: KnownIds) -> list[Reference]:
+        mentions = (one for one in self.scan.mentions_with(known.sign) if one.kind != "exclusion")
+        if not (links := [(id_, one) for one in mentions for id_ in known.named_by(one)]):
+            return []
+        holders, cleaning = {one.unit for _, one in links}, _Cleaning(known, [id_ for id_, _ in links])
+        # The text of a type or a declaration is also its file's.
+        outer = {self._file_of(at) for at in holders if self.scan.units[at].kind != "function"}
+        cleaned = {at: cleaning.passage(self.scan.units[at]) for at in holders | outer}
+        if not holders <= self._marked | self.items.keys() or any(self._passages[at] != cleaned[at] for at in cleaned):
+            self._passages = [cleaned.get(at, passage) for at, passage in enumerate(self._passages)]
+            self._marked |= holders
+            self.items = self._items()
+        found: dict[tuple[str, Item, int], Reference] = {}
         for id_, one in links:
-            item = items[self._file_of(one.unit) if by_file else one.unit]
-            found.setdefault((id_, item, one.line), Reference(id_, item, f"{shown} line {one.line}", _kind(one)))
+            item = self.items[self._file_of(one.unit) if self._by_file else one.unit]
+            found.setdefault((id_, item, one.line), Reference(id_, item, f"{self.shown} line {one.line}", _kind(one)))
         return list(found.values())
 
-    def items(self, links: Sequence[Link], by_file: bool, known: KnownIds) -> dict[int, Item]:
-        """By unit. Among functions, a type, a declaration or the file itself is an item only if it has a marker."""
-        units, mentions = self.scan.units, self.scan.mentions
-        marked = {one.unit for one in mentions if one.kind == "marker"} | {one.unit for _, one in links}
-        if not (marked or self.scan.language):
+    def _items(self) -> dict[int, Item]:
+        """Among functions, a type, a declaration or the file itself is an item only if it has a marker."""
+        units, passages = self.scan.units, self._passages
+        if not (self._marked or self.scan.language):
             return {}
-        excluded = {one.unit: one.text for one in mentions if one.kind == "exclusion"}
         files = [at for at, unit in enumerate(units[:2]) if unit.kind == "file"]
         functions = [at for at, unit in enumerate(units) if unit.kind == "function"]
-        chosen = {*files} if by_file else {*functions, *marked}
+        chosen = {*files} if self._by_file else {*functions, *self._marked}
         if self.scan.error_line and not functions:
             chosen.update(files)
-        cleaning = _Cleaning(known, [id_ for id_, _ in links])
-        passages = {at: cleaning.passage(units[at]) for at in {*chosen, *functions, *files}}
-        lines, shown = self.text.split("\n"), str(self.folder / self.path)
-        path = "/".join(map(wording.split_name, PurePosixPath(self.path).with_suffix("").parts))
-        items = {}
+        lines, items = self._text.split("\n") if chosen else [], {}
+        path = "/".join(map(wording.split_name, (self.path.rpartition(".")[0] or self.path).split("/")))
         for at in sorted(chosen):
             unit = units[at]
-            inside = [] if unit.kind == "function" else [one for one in functions if self._holds(at, one)]
-            parts = tuple(passages[one] for one in (inside if unit.kind == "file" else [at, *inside]))
+            parts: tuple[Passage, ...] = () if unit.kind == "file" else (passages[at],)
+            if unit.kind != "function":
+                parts += tuple(passages[one] for one in functions if self._holds(at, one))
             outline = Outline(path, unit.is_test, unit.kind == "file", passages[self._file_of(at)], parts)
-            items[at] = self._item(unit, outline, lines, shown)
-        for at, reason in excluded.items():
+            items[at] = self._item(unit, outline, lines)
+        for at, reason in ((one.unit, one.text) for one in self.scan.mentions if one.kind == "exclusion"):
             for one in (at, *(one for one in functions if units[at].kind != "function" and self._holds(at, one))):
                 if one in items:
                     items[one].derived, items[one].notes = True, reason
@@ -74,21 +81,21 @@ class CodeFile:
             return self._file_of(function) == outer and one.is_test == other.is_test
         return one.first_line <= other.head_line and other.last_line <= one.last_line
 
-    def _item(self, unit: Unit, outline: Outline, lines: Sequence[str], shown: str) -> Item:
+    def _item(self, unit: Unit, outline: Outline, lines: Sequence[str]) -> Item:
         source = "\n".join(lines[unit.first_line - 1 : unit.last_line])
-        code = Code(self.path, unit.first_line, source, self.scan.language, unit.is_test, unit.fingerprint)
+        facts = self.scan.language, unit.is_test, unit.fingerprint, self._folder, tuple(unit.cases), outline
         kind = "tests" if unit.is_test else "code"
         return Item(
             id=f"{self.path}::{unit.name}" if unit.name else self.path,
             text=outline.passage.prose or self.path,
-            place=f"{shown} line {unit.head_line}",
+            place=f"{self.shown} line {unit.head_line}",
             type=kind,
             part=kind,
             section=self.path,
             keys=(f"{self.path}::{unit.signature}",) if unit.kind == "function" and "(" not in unit.name else (),
             id_is_local=True,
             attributes={"display name": unit.display_name} if unit.display_name else {},
-            code=code._replace(folder=self.folder, cases=tuple(unit.cases), outline=outline),
+            code=Code(self.path, unit.first_line, source, *facts),
         )
 
 
@@ -97,26 +104,26 @@ def _kind(mention: Mention) -> str:
 
 
 class _Cleaning:
-    """Takes the ids that a file names, and the text that it quotes of those requirements, out of its prose."""
+    """Takes the ids that a file names, and the text that it quotes of those requirements, out of a unit's prose."""
 
     def __init__(self, known: KnownIds, ids: Sequence[str]) -> None:
         self._known, self._quoted = known, set[tuple[str, str]]()
         for item in filter(None, map(known.item, set(ids))):
             self._quoted |= wording.word_pairs(f"{item.title} {item.text}")
         spelt = sorted({words for id_ in ids if " " in (words := wording.split_name(id_))}, key=len, reverse=True)
-        self._spelt, self._has_ids = spelt, bool(ids)
+        self._spelt = spelt
 
     def passage(self, unit: Unit) -> Passage:
-        name, comments, identifiers, strings = unit.words, unit.comments, unit.identifiers, unit.strings
-        if self._has_ids:
-            comments = wording.without_markers(comments, list(self._ids_in(comments)))
-            comments = wording.without_quotes(comments, self._quoted)
-            strings = "\n".join(line for line in strings.split("\n") if not any(self._ids_in(line)))
-            name, identifiers = self._without_spelt_ids(name), self._without_spelt_ids(identifiers)
-        return Passage(name, wording.comment_prose(comments), identifiers, strings.replace("\n", ", "))
+        comments = wording.without_markers(unit.comments, list(self._ids_in(unit.comments)))
+        comments = wording.comment_prose(wording.without_quotes(comments, self._quoted))
+        strings = ", ".join(line for line in unit.strings.split("\n") if not any(self._ids_in(line)))
+        return Passage(
+            self._without_spelt_ids(unit.words), comments, self._without_spelt_ids(unit.identifiers), strings
+        )
 
     def _ids_in(self, text: str) -> Iterator[tuple[int, int]]:
-        return (found.span() for found in ID_LIKE.finditer(text) if self._known.in_word(found[0]))
+        words = ID_LIKE.finditer(text) if self._known.sign.search(text) else ()
+        return (found.span() for found in words if self._known.in_word(found[0]))
 
     def _without_spelt_ids(self, words: str) -> str:
         for id_ in self._spelt:

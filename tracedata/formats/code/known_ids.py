@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"\d+")
 _SERIES = re.compile(r"[^\W\d_]{2}.*\d")  # R1 could be a register, and 3.2 anything
 _NOT_AN_ID = re.compile(r"[\d\W_]*|[^\W\d_]*")
 _PARTS = re.compile(r"(?<=\w)[:/.]|(?<=\d)-(?=[^\W\d])")  # as in "req:REQ-1", "REQ-1/REQ-2" and "REQ-1-REQ-3"
+_MOST_SIGNS = 50  # beyond them, searching costs more than it saves
 
 
 class KnownIds:
@@ -26,6 +27,16 @@ class KnownIds:
         }
         self._series = {_NUMBER.sub("#", name) for name in self._distinctive if _SERIES.match(name)}
         self._resolved: dict[str, list[str]] = {}
+
+    @cached_property
+    def sign(self) -> re.Pattern[str]:
+        """The first word of any id, however it is spelt. A text without one names no requirement."""
+        words = {split_name(name).partition(" ")[0] for name in self._distinctive}
+        if len(words) > _MOST_SIGNS:
+            return re.compile("")
+        return re.compile(
+            "|".join(rf"(?i:{word}){'' if word.isdecimal() else '(?![a-z])'}" for word in words) or "(?!)"
+        )
 
     def item(self, name: str) -> Item | None:
         return self._all.get(name)

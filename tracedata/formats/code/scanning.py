@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tracedata.formats.code import conventions, wording
 from tracedata.formats.code.markers import ID_LIKE, find_markers
+from tracedata.formats.code.syntax.languages import language_of
 
 # These talk about requirements, so a bare id in them is no marker, and neither is an example in backticks.
 _DOCUMENTS = (".md", ".markdown", ".rst", ".adoc", ".txt", ".html", ".htm", ".sdoc", ".trlc", ".reqif", ".docx", ".pdf")
@@ -14,6 +15,7 @@ _EXAMPLE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`", re.DOTAL
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//|--|;|%|/\*|<!--|\(\*)(.*)|^[ \t]*(?:[*'@]|\[Tags\])(.*)", re.MULTILINE)
 _TEST_ROLE = re.compile(r"\[\w*test|Tests?_")
 _LONGEST_PROSE = 20_000
+_HINTS = ("comment", "decorator", "name")
 
 
 class Unit(NamedTuple):
@@ -33,7 +35,8 @@ class Unit(NamedTuple):
     fingerprint: str
     # Of what is in no function inside it. Markers in the known forms are gone already.
     words: str
-    comments: str
+    comments: str  # line by line
+    comment_prose: str
     identifiers: str
     strings: str
 
@@ -51,13 +54,49 @@ class Mention(NamedTuple):
 class Scan(NamedTuple):
     language: str
     units: list[Unit]  # the file comes first; where it holds both code and tests, once for each
-    mentions: list[Mention]
+    mentions: list[Mention]  # the markers
+    hints: str = ""  # all other mentions, packed, as few files have one that names a requirement
     error_line: int = 0
 
     @staticmethod
+    def of(language: str, units: list[Unit], mentions: list[Mention], error_line: int = 0) -> "Scan":
+        hints = (one for one in mentions if one.kind in _HINTS)
+        packed = "\n".join("\t".join(" ".join(str(field).split()) for field in one) for one in hints)
+        return Scan(language, units, [one for one in mentions if one.kind not in _HINTS], packed, error_line)
+
+    @staticmethod
     def of_json(value: Any) -> "Scan":
-        language, units, mentions, error_line = value
-        return Scan(language, [*map(Unit._make, units)], [*map(Mention._make, mentions)], error_line)
+        language, units, mentions, hints, error_line = value
+        return Scan(language, [*map(Unit._make, units)], [*map(Mention._make, mentions)], hints, error_line)
+
+    @property
+    def has_markers(self) -> bool:
+        return any(one.kind == "marker" for one in self.mentions)
+
+    def mentions_with(self, sign: re.Pattern[str]) -> list[Mention]:
+        """The markers, and the other mentions in which `sign` is found."""
+        lines = self.hints.split("\n") if self.hints and sign.search(self.hints) else []
+        fields = (line.split("\t") for line in lines if sign.search(line))
+        return [
+            *self.mentions,
+            *(Mention(kind, text, int(at), int(unit), style) for kind, text, at, unit, style in fields),
+        ]
+
+
+def scan_file(path: str, text: str, is_test: bool) -> Scan:
+    if language := language_of(path):
+        from tracedata.formats.code.units import scan_source  # an unchanged folder needs no parser
+
+        return scan_source(path, text, language, is_test)
+    return scan_text(path, text, is_test)
+
+
+def skim_file(path: str, text: str, is_test: bool) -> Scan:
+    """Of a text file with no marker, only the words that could be ids. Should one be, `scan_file` has the rest."""
+    if language_of(path) or find_markers(text):
+        return scan_file(path, text, is_test)
+    comments = "" if is_document(path) else " ".join(first or other for first, other in _COMMENT.findall(text))
+    return Scan("", [], [], " ".join(dict.fromkeys(ID_LIKE.findall(comments))))
 
 
 def is_document(path: str) -> bool:
@@ -90,11 +129,8 @@ def scan_text(path: str, text: str, is_test: bool) -> Scan:
     prose = wording.without_markers(prose, [marker[:2] for marker in find_markers(prose)])
     fingerprint = hashlib.sha256("".join("".join(code).split()).encode()).hexdigest()[:16]
     words, comments = wording.split_name(PurePosixPath(path).stem), wording.without_delimiters(prose)
-    return Scan(
-        "",
-        [Unit("file", "", "", 1, 1, len(lines), 0, 0, is_test, [], "", fingerprint, words, comments, "", "")],
-        mentions,
-    )
+    texts = words, comments, wording.comment_prose(comments), "", ""
+    return Scan.of("", [Unit("file", "", "", 1, 1, len(lines), 0, 0, is_test, [], "", fingerprint, *texts)], mentions)
 
 
 def comment_style(before: str, style: str) -> str:

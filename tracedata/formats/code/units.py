@@ -15,18 +15,18 @@ from tracedata.formats.code.syntax.source_file import Range, SourceFile
 
 
 def scan_source(path: str, text: str, language: Language, is_test: bool) -> Scan:
-    file = SourceFile(text, language)
-    markers = list(_markers(file, text))
+    file, found = SourceFile(text, language), find_markers(text)
+    markers = list(_in_place(file, text, found))
     if statements := [marker[:2] for marker in markers if marker.is_statement]:
         file.treat_as_comments(statements)
-    scanner = _Scanner(path, file, is_test or conventions.is_test_path(path, language))
+    scanner = _Scanner(path, file, is_test or conventions.is_test_path(path, language), bool(found))
     return scanner.scan([*scanner.marked(markers), *scanner.mentioned(markers)])
 
 
-def _markers(file: SourceFile, text: str) -> Iterator[Marker]:
+def _in_place(file: SourceFile, text: str, markers: Sequence[Marker]) -> Iterator[Marker]:
     """At offsets in bytes. One inside a string is data, unless the string is a decorator's."""
     position = offset = 0
-    for marker in find_markers(text):
+    for marker in markers:
         offset, position = offset + len(text[position : marker.start].encode()), marker.start
         span = file.span_at(offset)
         if span and span.kind == "string" and not any(start <= offset < end for start, end in file.decorators):
@@ -39,7 +39,8 @@ def _markers(file: SourceFile, text: str) -> Iterator[Marker]:
 class _Scanner:
     """A definition goes by its position in `places.definitions`, where the file comes first."""
 
-    def __init__(self, path: str, file: SourceFile, is_test: bool) -> None:
+    def __init__(self, path: str, file: SourceFile, is_test: bool, has_markers: bool) -> None:
+        self.has_markers = has_markers
         self.path, self.file, self.places = path, file, Places(file)
         self.definitions = self.places.definitions
         self.decorators = [self._decorators(one) for one in self.definitions]
@@ -97,7 +98,7 @@ class _Scanner:
         names = self._distinct_names()
         units = [self._unit(at, [(self.places.starts[at], self.definitions[at].end)], *names[at]) for at in kept]
         mentions = [one._replace(unit=positions[one.unit]) for one in mentions]
-        return Scan(self.file.language.name, [*files, *units], mentions, self.file.error_line)
+        return Scan.of(self.file.language.name, [*files, *units], mentions, self.file.error_line)
 
     def _files(self, has_marked_tests: bool) -> list[Unit]:
         whole = [(0, len(self.file.source))]
@@ -120,7 +121,8 @@ class _Scanner:
         holes = [(self.places.starts[one], self.definitions[one].end) for one in inside if one != at]
         parts: dict[str, list[bytes]] = {"code": [], "comment": [], "string": []}
         for kind, piece in file.pieces(_without(ranges, holes)):
-            parts.get(kind, []).append(piece)
+            if kind in parts:
+                parts[kind].append(piece)
         comments, strings = (
             [piece.decode(errors="replace") for piece in parts[kind]] for kind in ("comment", "string")
         )
@@ -141,10 +143,15 @@ class _Scanner:
             conventions.display_name(self.decorators[at]),
             file.fingerprint(ranges),
             ", ".join(map(wording.split_name, definition.names or [PurePosixPath(self.path).stem])),
-            _unmarked(wording.without_delimiters("\n".join(comments))),
+            lines := self._unmarked(wording.without_delimiters("\n".join(comments))) if comments else "",
+            wording.comment_prose(lines),
             wording.identifiers(b" ".join(parts["code"]).decode(errors="replace")),
-            wording.strings(map(_unmarked, strings)),
+            wording.strings(map(self._unmarked, dict.fromkeys(strings))),
         )
+
+    def _unmarked(self, text: str) -> str:
+        markers = find_markers(text) if self.has_markers else []
+        return wording.without_markers(text, [marker[:2] for marker in markers]) if markers else text
 
     def _distinct_names(self) -> dict[int, tuple[str, str]]:
         """Where names are the same, the parameters decide, then the conditions, and only then the order."""
@@ -195,11 +202,6 @@ def _without(ranges: Sequence[Range], holes: Sequence[Range]) -> list[Range]:
     """Every hole lies inside one of the ranges."""
     edges = sorted(edge for one in (*ranges, *holes) for edge in one)
     return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def _unmarked(text: str) -> str:
-    markers = find_markers(text)
-    return wording.without_markers(text, [marker[:2] for marker in markers]) if markers else text
 
 
 def _without_licence(comments: list[str]) -> list[str]:

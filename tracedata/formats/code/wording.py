@@ -7,6 +7,7 @@ from itertools import pairwise
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _IDENTIFIER = re.compile(r"\b[^\W\d]\w++")
+_THREE_LETTERS = re.compile(r"[^\W\d_]{3}")
 _DELIMITERS = re.compile(
     r"""^[ \t]*+(?:/[/*]++!?<?|\*++(?!/)|\#++|[rRuU]?(?:\"\"\"|''')|--++|<!--)?[ \t]*+|\*++/|\"\"\"|'''|-->""",
     re.MULTILINE,
@@ -38,14 +39,23 @@ def split_name(name: str) -> str:
 
 
 def identifiers(code: str) -> str:
-    names = (name for name in dict.fromkeys(_IDENTIFIER.findall(code)) if name.lower() not in _KEYWORDS)
-    return ", ".join(dict.fromkeys(filter(None, map(split_name, names))))
+    return ", ".join(dict.fromkeys(filter(None, map(_identifier, _IDENTIFIER.findall(code)))))
+
+
+@lru_cache(maxsize=2**16)
+def _identifier(name: str) -> str:
+    return "" if name.lower() in _KEYWORDS else split_name(name)
 
 
 def strings(literals: Iterable[str]) -> str:
     """Those that hold a word, one to a line."""
-    texts = (" ".join(_ESCAPE.sub(" ", literal[:300]).split()).strip("\"'`#@$ ") for literal in literals)
-    return "\n".join(dict.fromkeys(text for text in texts if re.search(r"[^\W\d_]{3}", text)))
+    return "\n".join(dict.fromkeys(filter(None, (_string(literal[:300]) for literal in literals))))
+
+
+@lru_cache(maxsize=2**14)
+def _string(literal: str) -> str:
+    text = " ".join(_ESCAPE.sub(" ", literal).split()).strip("\"'`#@$ ")
+    return text if _THREE_LETTERS.search(text) else ""
 
 
 def without_delimiters(comment: str) -> str:

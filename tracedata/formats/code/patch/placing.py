@@ -29,7 +29,7 @@ def scope_of(unit: Unit) -> str:
 def insertion(source: bytes, scan: Scan, unit: Unit, wording: Wording) -> Insertion:
     opening, text, is_of_this_file = wording
     if not scan.language:
-        line = source.split(b"\n")[: scan.mentions[0].line - 1]
+        line = source.split(b"\n")[: min(one.line for one in scan.mentions_with(re.compile(""))) - 1]
         return _above(source, sum(len(one) + 1 for one in line), _comment(opening, text))
     is_python = scan.language == PYTHON.name
     comment = _comment("#" if is_python else "/*" if opening.startswith("/*") else "//", text)

@@ -12,8 +12,8 @@ from tracedata.formats.code.known_ids import KnownIds
 from tracedata.formats.code.patch.diffs import git_diff
 from tracedata.formats.code.patch.placing import Insertion, insertion, scope_of
 from tracedata.formats.code.patch.styles import Styles
-from tracedata.formats.code.reader import decoded, scan_file
-from tracedata.formats.code.scanning import Scan, Unit
+from tracedata.formats.code.reader import decoded
+from tracedata.formats.code.scanning import Scan, Unit, scan_file
 from tracedata.formats.document import Code, Item, Reference
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]*\Z")
@@ -96,7 +96,9 @@ class _Editor:
     def _reads_back(self, scan: Scan, link: _Link) -> bool:
         names = dict.fromkeys((link.requirement.id, *link.requirement.keys), link.requirement)
         known, unit = KnownIds(names), self._unit(scan, link)
-        holders = (scan.units[one.unit] for one in scan.mentions if names.keys() & set(known.named_by(one)))
+        holders = (
+            scan.units[one.unit] for one in scan.mentions_with(known.sign) if names.keys() & set(known.named_by(one))
+        )
         if unit is None:
             return False
         return unit in holders if unit.name else any(one.is_test == unit.is_test for one in holders)

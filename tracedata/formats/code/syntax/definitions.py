@@ -50,6 +50,7 @@ class Finder:
         kinds: dict[str, Kind] = {}
         for kind, types in zip(("function", "type", "declaration"), lists, strict=True):
             kinds |= dict.fromkeys(types.split(), kind)  # type: ignore[arg-type]
+        unsearched = _DATA | set(self.language.plain.split())
         waiting: list[tuple[Node, tuple[str, ...], str, int]] = [(root, (), "", 0)]
         while waiting:
             node, names, condition, depth = waiting.pop()
@@ -61,7 +62,7 @@ class Finder:
                     continue
                 if node.type not in ("declaration", "type_definition", "field_declaration"):
                     names = found.names
-            if depth < _DEEPEST and node.type not in _DATA and node.named_child_count:
+            if depth < _DEEPEST and node.type not in unsearched and node.named_child_count:
                 condition = self._condition(node) or condition
                 waiting += [(child, names, condition, depth + 1) for child in reversed(node.named_children)]
 

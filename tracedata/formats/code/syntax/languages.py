@@ -1,10 +1,9 @@
 """The languages that are parsed, in the terms of their tree-sitter grammars."""
 
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     name: str
     grammar: str
@@ -16,6 +15,7 @@ class Language:
     # and optional (what formatters add and remove).
     query: str = ""
     separator: str = "."
+    plain: str = ""  # common node types that cannot hold a definition, and so are not searched
 
 
 C = Language(
@@ -42,6 +42,7 @@ PYTHON = Language(
     functions="function_definition",
     types="class_definition",
     declarations="assignment",
+    plain="call tuple set string argument_list import_from_statement import_statement decorator comment",
     query="""(comment) @comment (string) @string (decorator) @decorator (block) @block
         (expression_statement . (string) @docstring .)
         (import_from_statement ["(" ")"] @optional) (with_clause ["(" ")"] @optional)
@@ -117,4 +118,4 @@ _BY_ENDING = {ending: language for language in LANGUAGES for ending in language.
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_ENDING.get(PurePosixPath(path).suffix.lower())
+    return _BY_ENDING.get(path[path.rfind(".") :].lower())

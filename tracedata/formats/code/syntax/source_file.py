@@ -65,11 +65,12 @@ class SourceFile:
     def pieces(self, ranges: Sequence[Range]) -> Iterator[tuple[str, bytes]]:
         """Each stretch of the ranges with its kind, which is "code" between the spans."""
         for start, end in ranges:
-            for span in self.spans[bisect_left(self._starts, start) : bisect_right(self._starts, end)]:
-                if span.end <= end:
-                    yield "code", self.source[start : span.start]
-                    yield span.kind, self.source[span.start : span.end]
-                    start = span.end
+            first, last = bisect_left(self._starts, start), bisect_right(self._starts, end)
+            for span_start, span_end, kind in self.spans[first:last]:
+                if span_end <= end:
+                    yield "code", self.source[start:span_start]
+                    yield kind, self.source[span_start:span_end]
+                    start = span_end
             yield "code", self.source[start:end]
 
     def fingerprint(self, ranges: Sequence[Range]) -> str:
