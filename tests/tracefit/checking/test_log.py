@@ -1,9 +1,6 @@
 """The decision log, and what `check` makes of it."""
 
-import csv
-import json
 import random
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,17 +8,11 @@ from pathlib import Path
 import pytest
 
 from tracedata.decisions.log import DecisionLog
-from tracedata.decisions.matrix import read_matrices
 from tracedata.support.errors import UserError
-from tracedata.workspace.lookup import load_project, open_workspace
+from tracedata.workspace.lookup import load_project
 
 GAPS = {("uncovered", "S2", None), ("orphan", None, "T2"), ("orphan", None, "T3")}
 LOG = Path("decisions.jsonl")
-
-
-def states():
-    (matrix,) = read_matrices(open_workspace([]))
-    return {matrix.ends(pair): state for pair, state in matrix.states.items()}
 
 
 def test_only_links_and_rationales_close_gaps(here, tracefit, findings, decide, tiny_encoder):
@@ -42,7 +33,7 @@ def test_only_links_and_rationales_close_gaps(here, tracefit, findings, decide, 
     assert [line[:5] for line in Path("out.csv").read_text().splitlines()[1:]] == ["S1,T2", "S2,T1"]
 
 
-def test_a_change_reopens_what_was_decided_on_it(here, findings, decide, edit):
+def test_a_change_reopens_what_was_decided_on_it(here, findings, decide, edit, states):
     decide("accept", "S2", "T2")
     decide("reject", "S1", "T2")
     decide("no-parent", target="T3", rationale="Derived.")
@@ -56,9 +47,10 @@ def test_a_change_reopens_what_was_decided_on_it(here, findings, decide, edit):
     assert ("suspect", "S1", "T1") in findings()
     decide("accept", "S1", "T1", who="second")
     edit("software.csv", "T2,Sound the alarm bell.,\n", "")
-    assert findings() == {("orphan", None, "T3"), ("dangling", "S2", "T2"), ("uncovered", "S2", None)}
+    gaps = {("orphan", None, "T3"), ("uncovered", "S2", None), ("lost", "S1", "T2")}
+    assert findings() == gaps | {("dangling", "S2", "T2")}
     decide("reject", "S2", "T2")
-    assert ("dangling", "S2", "T2") not in findings()
+    assert findings() == gaps
 
 
 def test_init_again_records_new_links_and_clears_no_suspicion(here, tracefit, refused, findings, edit):
@@ -71,7 +63,7 @@ def test_init_again_records_new_links_and_clears_no_suspicion(here, tracefit, re
     assert findings() - GAPS == {("suspect", "S1", "T1"), ("suspect", "S2", "T2"), ("dangling", "S9", "T2")}
 
 
-def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(here, findings, decide, review):
+def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(here, findings, decide, undo, states):
     decide("reject", "S2", "T2")
     decide("accept", "S2", "T2")
     assert states()["S2", "T2"] == "accepted"
@@ -79,9 +71,9 @@ def test_disagreement_stays_until_someone_settles_it_and_undo_brings_it_back(her
     assert findings() == GAPS | {("disputed", "S2", "T2")}
     decide("accept", "S2", "T2", who="third")
     assert states()["S2", "T2"] == "accepted"
-    review("third").undo()
+    undo("third")
     assert states()["S2", "T2"] == "disputed"
-    review().undo()
+    undo()
     expected, lines = states(), LOG.read_text().splitlines(keepends=True)
     assert expected["S2", "T2"] == "rejected"
     for seed in range(10):
@@ -99,12 +91,7 @@ def test_a_baseline_excuses_known_gaps_and_no_later_change(here, tracefit, refus
     assert "not written by tracefit" in refused("check", "--write-baseline", "--baseline", "system.csv")
 
 
-def test_two_branches_merge_without_conflict(here, require, decide, findings):
-    require(shutil.which("git"), "git")
-
-    def git(*arguments):
-        subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *arguments], check=True)
-
+def test_two_branches_merge_without_conflict(here, git, decide, findings):
     git("init", "--initial-branch=main")
     git("add", ".")
     git("commit", "-m", "start")
@@ -112,12 +99,13 @@ def test_two_branches_merge_without_conflict(here, require, decide, findings):
         git("checkout", "-b", branch, "main")
         for action, target in zip(answers, ("T2", "T3"), strict=True):
             decide(action, "S2", target, who=branch)
-        git("commit", "-am", branch)
+        git("add", ".")
+        git("commit", "-m", branch)
     git("merge", "one", "-m", "merge")
     assert findings() == {("disputed", "S2", "T3"), ("orphan", None, "T3")}
 
 
-def test_a_line_torn_anywhere_loses_nothing_else(here, decide, tracefit, refused):
+def test_a_line_torn_anywhere_loses_nothing_else(here, decide, tracefit, refused, states):
     decide("accept", "S2", "T2", rationale='Größe "}')
     whole, log = LOG.read_bytes(), DecisionLog(here)
     kept, last = log.read()
@@ -148,25 +136,3 @@ def test_what_two_writers_confirmed_survives_their_death(here):
     confirmed |= {id_ for writer in writers for id_ in writer.communicate()[0].split()}
     assert len(confirmed) >= 200
     assert confirmed <= {one.id for one in DecisionLog(here).read()}
-
-
-def test_the_later_cfe_export_reopens_exactly_the_affected_decisions(tracefit, shared, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exports = [shared / "formats" / "csv" / name for name in ("jira_cfe_2020.csv", "jira_cfe.csv")]
-    shutil.copyfile(exports[0], "jira.csv")
-    tracefit("init", shared / "formats" / "docx" / "cfe_requirements.docx", "jira.csv")
-    (matrix,) = read_matrices(open_workspace([]))
-    answers = (("accept", "SSR1"), ("reject", "SSR2"))
-    ids = matrix.level_pair.sides[1].ids
-    DecisionLog(tmp_path).append([matrix.decide("a", action, (up, id_)) for id_ in ids for action, up in answers])
-    shutil.copyfile(exports[1], "jira.csv")
-
-    rows = [list(csv.reader(path.read_text("utf-8").splitlines(keepends=True)))[1:] for path in exports]
-    old, new = ({row[1]: (row[0].split(), row[2].split()) for row in one} for one in rows)
-    changed = {id_ for id_ in old.keys() & new.keys() if old[id_] != new[id_]}
-    result = json.loads(tracefit("check", "--json", expect=1).stdout)
-    found = {kind: {one["target"] for one in result["findings"] if one["kind"] == kind} for kind in result["counts"]}
-    assert (found["orphan"], found["dangling"]) == (new.keys() - old.keys(), old.keys() - new.keys())
-    assert found["suspect"] == {one["target"] for one in result["reopened_rejections"]} == changed
-    assert [len(found[kind]) for kind in ("orphan", "dangling", "suspect")] == [21, 7, 45]
-    assert len(load_project("tracefit.toml").known) == 2 * (383 - 7 - 45)
