@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from tracedata.decisions.log import AUTOMATIC, STATEMENTS, Decision, not_undone
 from tracedata.decisions.succession import Succession
-from tracedata.decisions.wordings import WordingStore
+from tracedata.decisions.wordings import NOT_YET, WordingStore
 from tracedata.workspace.levels import Level, LevelPair, Workspace
 
 _successions: WeakKeyDictionary[Level, Succession] = WeakKeyDictionary()
@@ -92,6 +92,7 @@ class Ledger:
         outdated: dict[str, list[tuple[str, str]]] = defaultdict(list)
         moves: dict[str, list[tuple[LevelPair, int, str]]] = defaultdict(list)
         first_decided: dict[str, str] = {}
+        renamed_before: set[tuple[str | None, str]] = set()
         for level_pair, decisions in self._by_level_pair.items():
             for side in (side for side, own in enumerate((level_pair.upper, level_pair.lower)) if own is level):
                 for one in decisions:
@@ -100,12 +101,20 @@ class Ledger:
                         continue
                     if id_ in positions and hashes[positions[id_]] == hash_:
                         first_decided[id_] = min(one.when, first_decided.get(id_, one.when))
+                        if (then := self.as_written[one.id]) is not one:
+                            renamed_before.add((then.ends[side], id_))
                     else:
                         moves[id_].append((level_pair, side, one.id))
                         if self.is_in_force(one) and not self.is_acknowledged(one):
                             outdated[id_].append((one.when, hash_))
+        last_decided = {id_: max(own)[0] for id_, own in outdated.items()}
+
+        def stood_beside(old: str, new: str) -> bool:
+            # A branch that still has the old id may go on deciding after the rename.
+            return first_decided.get(new, NOT_YET) <= last_decided[old] and (old, new) not in renamed_before
+
         renames = []
-        for old, new in self.succession(level).ids_today(outdated, first_decided).items():
+        for old, new in self.succession(level).ids_today(outdated, stood_beside).items():
             at = positions.get(new)
             is_automatic = at is None or requirements.items[at].id_is_generated or bool(requirements.items[at].code)
             is_unchanged = at is not None and hashes[at] == max(outdated[old])[1]

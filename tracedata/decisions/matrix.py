@@ -154,9 +154,8 @@ class TraceMatrix:
             ]
             for side in self.level_pair.sides
         ]
-        first = revisions.times[0] if revisions.times else NOT_YET
         latest = max(when for side in came for when in side)
-        sources, targets = ({at for at, when in enumerate(side) if when == latest != first} for side in came)
+        sources, targets = ({at for at, when in enumerate(side) if when == latest != revisions.first} for side in came)
         return sources, targets
 
     def links(self) -> list[Pair]:

@@ -13,6 +13,8 @@ Parts: TypeAlias = tuple[str, ...]
 
 NEARLY_UNCHANGED = 0.75  # the least likeness: one word in four may differ
 _MOST_TWINS = 50  # among more items of one text than this, only their ids can tell
+_SURE_EXAMPLES = 3  # of a change of prefix, for it to count for more than a like text
+_OBEYED = 0.9  # the least share of the renames from a prefix that must show the same change
 _ID_PART = re.compile(r"\d+|[^\W\d_]+|.")
 
 
@@ -47,10 +49,10 @@ class RenameSearch:
     def run(self) -> dict[Former, int]:
         """The position that each has today."""
         self._take(self._by_hash())
-        prefixes = _PrefixChanges((former.id, self._level.ids[at]) for former, at in self._found.items())
-        self._take(pair for pair in self._by_id(prefixes, is_strict=False) if self._agrees(*pair))
+        prefixes = _PrefixChanges([(former.id, self._level.ids[at]) for former, at in self._found.items()])
+        self._take(self._by_id(prefixes, _SURE_EXAMPLES))
         self._take(self._by_likeness())
-        self._take(self._by_id(prefixes, is_strict=True))
+        self._take(self._by_id(prefixes, 1))
         return {former: at for former, at in self._found.items() if self._level.ids[at] != former.id}
 
     def _take(self, pairs: Iterable[tuple[Former, int]]) -> None:
@@ -73,19 +75,14 @@ class RenameSearch:
                 if new:
                     break
 
-    def _by_id(self, prefixes: "_PrefixChanges", is_strict: bool) -> Iterable[tuple[Former, int]]:
+    def _by_id(self, prefixes: "_PrefixChanges", least_examples: int) -> Iterable[tuple[Former, int]]:
         if not (formers := self._unfound()) or not self._found:
             return
         positions = {_parts(id_): at for at, id_ in enumerate(self._level.ids)}
         for former in formers:
-            at = positions.get(prefixes.applied_to(former.id, is_strict))
+            at = positions.get(prefixes.applied_to(former.id, least_examples))
             if at is not None and self._is_free(former, at):
                 yield former, at
-
-    def _agrees(self, former: Former, at: int) -> bool:
-        if self._level.hashes[at] in former.hashes:
-            return True
-        return likeness(words_of(former.text or ""), words_of(text_of(self._level, at))) >= NEARLY_UNCHANGED
 
     def _by_likeness(self) -> Iterable[tuple[Former, int]]:
         """Each of the two must be the other's best match."""
@@ -129,19 +126,21 @@ class RenameSearch:
 class _PrefixChanges:
     """What renames with an unchanged text show of the others, such as that SW-7 is now SRS-007."""
 
-    def __init__(self, renames: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, renames: Sequence[tuple[str, str]]) -> None:
         self._changes: dict[Parts, Counter[Parts]] = defaultdict(Counter)
+        self._renames_from: Counter[Parts] = Counter()
         for old, new in (map(_parts, rename) for rename in renames):
+            self._renames_from.update(old[:length] for length in range(len(old) + 1))
             while old and new and old[-1] == new[-1]:
                 old, new = old[:-1], new[:-1]
             self._changes[old][new] += 1
 
-    def applied_to(self, id_: str, is_strict: bool) -> Parts:
-        """A strict change is one that no rename contradicts."""
+    def applied_to(self, id_: str, least_examples: int) -> Parts:
         parts = _parts(id_)
         for length in reversed(range(len(parts))):
-            if changes := self._changes.get(parts[:length]):
-                return () if is_strict and len(changes) > 1 else changes.most_common(1)[0][0] + parts[length:]
+            for new, examples in self._changes.get(parts[:length], Counter()).most_common(1):
+                if examples >= max(least_examples, _OBEYED * self._renames_from[parts[:length]]):
+                    return new + parts[length:]
         return ()
 
 

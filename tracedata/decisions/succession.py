@@ -1,13 +1,16 @@
 """What became of the items that were decided on and are no longer in the files as they were."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 from tracedata.decisions.renames import Former, RenameSearch
 from tracedata.decisions.similarity import WordIndex, WordWeights, words_of
 from tracedata.decisions.wordings import NOT_YET, Version, WordingStore, text_of
 from tracedata.project import Requirements
+
+Outdated: TypeAlias = Mapping[str, Sequence[tuple[str, str]]]  # when each id was decided on, and with which hash
 
 FORMER = " (former)"  # marks an id that has passed to another item
 _CONTAINED = 0.6  # the least share of a part's weight that the whole must hold
@@ -23,17 +26,15 @@ class Succession:
         self._indexes: dict[str, WordIndex] = {}
         self._heirs: dict[Version, list[int]] = {}
 
-    def ids_today(
-        self, outdated: Mapping[str, Sequence[tuple[str, str]]], first_decided: Mapping[str, str]
-    ) -> dict[str, str]:
-        """The new id of each that has one. `outdated` has when each was decided on, and with which hash.
+    def ids_today(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
+        """The new id of each that has one.
 
-        `first_decided` says when each of today's items was first decided on. It stands in for the record of
-        revisions, which git may not keep: two items that were decided on in turn are not one and the same.
+        `stood_beside` says whether the log shows an old id and one of today's as two items of one revision. It
+        stands in for the record of revisions, which git may not keep.
         """
         keys = {id_: (id_, max(own)[1]) for id_, own in outdated.items()}
         if not all(key in self._ids for key in keys.values()):
-            found = self._search(outdated, first_decided)
+            found = self._search(outdated, stood_beside)
             self._ids.update((key, found.get(id_, id_)) for id_, key in keys.items())
         return {id_: self._ids[key] for id_, key in keys.items() if self._ids[key] != id_}
 
@@ -46,15 +47,12 @@ class Succession:
             self._heirs[version] = [at for at in candidates if self._inherits(at, index.words[at], version, words)]
         return self._heirs[version]
 
-    def _search(
-        self, outdated: Mapping[str, Sequence[tuple[str, str]]], first_decided: Mapping[str, str]
-    ) -> dict[str, str]:
+    def _search(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
         level, revisions = self._level, self._store.revisions
-        last_decided = {id_: max(own)[0] for id_, own in outdated.items()}
 
         def has_new_text(former: Former, at: int) -> bool:
-            is_later = first_decided.get(level.ids[at], NOT_YET) > last_decided[former.id]
-            return is_later and revisions.came.get((level.ids[at], level.hashes[at]), NOT_YET) >= former.went
+            came = revisions.came.get((level.ids[at], level.hashes[at]), NOT_YET)
+            return came >= former.went and not stood_beside(former.id, level.ids[at])
 
         def has_new_id(former: Former, at: int) -> bool:
             return revisions.id_came.get(level.ids[at], NOT_YET) >= former.went

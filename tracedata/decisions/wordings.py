@@ -3,7 +3,6 @@
 It is kept apart from the decision log because it repeats the exports' texts, which may have to stay out of git.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -39,37 +38,40 @@ class _Line(Settings):
 
 
 class Revisions:
-    """When each version of an item came and went. This tells a renamed item from one that was always there."""
+    """When each version of an item came and went. This tells a renamed item from one that was always there.
 
-    def __init__(self, lines: Iterable[_Line] = ()) -> None:
-        self.came: dict[Version, str] = {}
-        self.went: dict[Version, str] = {}  # NOT_YET while it is in the latest revision on record
-        self.id_came: dict[str, str] = {}
-        self.hash_came: dict[str, str] = {}
-        self.hashes: dict[str, list[str]] = defaultdict(list)  # of each id, the oldest first
-        self.times: list[str] = []
-        for line in sorted((line for line in lines if line.when), key=lambda line: str(line.when)):
+    What has happened since the latest revision on record has the time NOT_YET.
+    """
+
+    def __init__(self, lines: Iterable[_Line]) -> None:
+        self.came: dict[Version, str] = {}  # of those in the latest revision
+        self.went: dict[Version, str] = {}
+        self.id_came: dict[str, str] = {}  # of those in the latest revision
+        self.hash_came: dict[str, str] = {}  # for the first time
+        self._reworded_to: dict[Version, str] = {}
+        recorded = sorted((line for line in lines if line.when), key=lambda line: str(line.when))
+        self.first = recorded[0].when if recorded else NOT_YET
+        for line in recorded:
             self._add(str(line.when), line.came or [], line.went or [])
 
     def rewordings(self, version: Version) -> list[str]:
         """The hashes that followed it under its id, each without a break."""
-        later, went = [], self.went.get(version)
-        for hash_ in self.hashes.get(version[0], ()):
-            if self.came[version[0], hash_] == went:
-                later.append(hash_)
-                went = self.went[version[0], hash_]
-        return later
+        id_, hashes = version[0], [version[1]]
+        while (later := self._reworded_to.get((id_, hashes[-1]))) and later not in hashes:
+            hashes.append(later)
+        return hashes[1:]
 
     def _add(self, when: str, came: list[Version], went: list[Version]) -> None:
-        self.times.append(when)
+        # Two branches may each have recorded the same revision.
+        came, went = [one for one in came if one not in self.came], [one for one in went if one in self.came]
+        arrived = dict(came)
+        for version in went:
+            del self.came[version]
+            self.went[version], self._reworded_to[version] = when, arrived.get(version[0], "")
         for id_, hash_ in came:
-            if self.went.get((id_, hash_)) != NOT_YET:  # else two branches recorded the same revision
-                if all(self.went[id_, earlier] != NOT_YET for earlier in self.hashes[id_]):
-                    self.id_came[id_] = when
-                self.came[id_, hash_], self.went[id_, hash_] = when, NOT_YET
-                self.hash_came.setdefault(hash_, when)
-                self.hashes[id_].append(hash_)
-        self.went.update((one, when) for one in went if self.went.get(one) == NOT_YET)
+            self.came[id_, hash_], self.went[id_, hash_] = when, NOT_YET
+            self.hash_came.setdefault(hash_, when)
+        self.id_came = {id_: self.id_came.get(id_, when) for id_, _ in self.came}
 
 
 class WordingStore:
@@ -110,8 +112,7 @@ class WordingStore:
         self._append(lines)
 
     def note_revision(self, levels: Iterable[Requirements]) -> None:
-        today = versions_in(levels)
-        before = {one for one, when in self.revisions.went.items() if when == NOT_YET}
+        today, before = versions_in(levels), set(self.revisions.came)
         if today != before:
             self._append([_Line(when=now(), came=sorted(today - before), went=sorted(before - today))])
             del self.revisions

@@ -16,7 +16,7 @@ STORE = Path("wordings.jsonl")
 @pytest.mark.parametrize(
     ("before", "after", "marked"),
     [
-        ("Stop, then wait.", "Stop then wait.", "Stop[-,-] then wait."),
+        ("Stop, then wait.", "Stop then wait.", "Stop [-,-] then wait."),
         ("level ≤ 5 m", "level ≥ 5\nm", "level [-≤-]{+≥+} 5 m"),
         ("shall stop", "shall not stop", "shall {+not+} stop"),
         ("a " * 30 + "b", "a " * 30 + "c", "a " * 8 + "… " + "a " * 8 + "[-b-]{+c+}"),
