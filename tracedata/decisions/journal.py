@@ -19,6 +19,7 @@ from tracedata.support.text import read_bytes
 Record = TypeVar("Record", bound=BaseModel)
 
 _START = b'{"format":'
+_LOCK_FILE = ".decisions.jsonl.lock"  # for all journals of a folder
 
 
 class Journal(Generic[Record]):
@@ -40,7 +41,7 @@ class Journal(Generic[Record]):
         from tracedata.support.locks import locked
 
         lines = b"".join(one.model_dump_json(exclude_none=True).encode() + b"\n" for one in records)
-        with locked(self.path.with_name(f".{self.path.name}.lock")), self.path.open("a+b") as file:
+        with locked(self.path.with_name(_LOCK_FILE)), self.path.open("a+b") as file:
             is_new = file.tell() == 0
             if not is_new:
                 file.seek(-1, os.SEEK_END)

@@ -31,5 +31,5 @@ def _successors(matrix: "TraceMatrix", link: Decision, then: Decision, side: int
     level = (matrix.level_pair.upper, matrix.level_pair.lower)[side]
     itself = level.requirements.positions.get(str(link.ends[side]))
     version = str(then.ends[side]), str(then.hashes[side])
-    heirs = matrix.ledger.succession(level).heirs(version) if matrix.has_changed(link, side) else []
+    heirs = matrix.ledger.succession(level).heirs(version, itself) if matrix.has_changed(link, side) else []
     return heirs if itself is None else [itself, *heirs]

@@ -24,7 +24,7 @@ class Succession:
         self._level, self._store = level, store
         self._ids: dict[tuple[str, str], str] = {}
         self._indexes: dict[str, WordIndex] = {}
-        self._heirs: dict[Version, list[int]] = {}
+        self._heirs: dict[tuple[Version, int | None], list[int]] = {}
 
     def ids_today(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
         """The new id of each that has one.
@@ -38,14 +38,19 @@ class Succession:
             self._ids.update((key, found.get(id_, id_)) for id_, key in keys.items())
         return {id_: self._ids[key] for id_, key in keys.items() if self._ids[key] != id_}
 
-    def heirs(self, version: Version) -> list[int]:
-        """The items that came as this one went, and are a part of it or hold it whole."""
-        if version not in self._heirs:
+    def heirs(self, version: Version, successor: int | None) -> list[int]:
+        """The items that came as this one went, and are a part of it or hold it whole.
+
+        `successor` is the item that it is today, if any. Then a part must be of what that one has lost.
+        """
+        if (version, successor) not in self._heirs:
             went, text = self._store.revisions.went.get(version), self._store.texts.get(version[1])
             index, words = self._came_at(went or ""), words_of(text or "")
-            candidates = index.candidates(words) if went else []
-            self._heirs[version] = [at for at in candidates if self._inherits(at, index.words[at], version, words)]
-        return self._heirs[version]
+            kept = None if successor is None else set(words_of(text_of(self._level, successor)))
+            candidates = (at for at in index.candidates(words) if at != successor)
+            heirs = [at for at in candidates if self._inherits(at, index.words[at], version, words, kept)]
+            self._heirs[version, successor] = heirs
+        return self._heirs[version, successor]
 
     def _search(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
         level, revisions = self._level, self._store.revisions
@@ -95,12 +100,12 @@ class Succession:
     def _weights(self) -> WordWeights:
         return WordWeights(text_of(self._level, at) for at in range(min(len(self._level), _WEIGHED_TEXTS)))
 
-    def _inherits(self, at: int, own: list[str], version: Version, words: list[str]) -> bool:
+    def _inherits(self, at: int, own: list[str], version: Version, words: list[str], kept: set[str] | None) -> bool:
         level, revisions = self._level, self._store.revisions
         went = revisions.went[version]
         if revisions.hash_came.get(level.hashes[at], NOT_YET) < went:
             return level.hashes[at] == version[1]  # else it is another item, and was only renamed
-        if level.items[at].id_is_generated or revisions.id_came.get(level.ids[at], NOT_YET) == went:
-            return max(self._weights.share(own, words), self._weights.share(words, own)) >= _CONTAINED
-        # An item that was there before can only have taken in one that is gone.
-        return version[0] not in level.positions and self._weights.share(words, own) >= _CONTAINED
+        if kept is None and self._weights.share(words, own) >= _CONTAINED:
+            return True
+        is_new = level.items[at].id_is_generated or revisions.id_came.get(level.ids[at], NOT_YET) == went
+        return is_new and self._weights.share([one for one in own if one not in (kept or ())], words) >= _CONTAINED

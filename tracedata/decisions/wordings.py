@@ -64,10 +64,11 @@ class Revisions:
     def _add(self, when: str, came: list[Version], went: list[Version]) -> None:
         # Two branches may each have recorded the same revision.
         came, went = [one for one in came if one not in self.came], [one for one in went if one in self.came]
-        arrived = dict(came)
+        new_texts, still_there = {id_: one for id_, one in came if one not in self.hash_came}, {one for _, one in came}
         for version in went:
             del self.came[version]
-            self.went[version], self._reworded_to[version] = when, arrived.get(version[0], "")
+            self.went[version] = when
+            self._reworded_to[version] = "" if version[1] in still_there else new_texts.get(version[0], "")
         for id_, hash_ in came:
             self.came[id_, hash_], self.went[id_, hash_] = when, NOT_YET
             self.hash_came.setdefault(hash_, when)

@@ -90,7 +90,7 @@ def _changes(level: str, old: Requirements, new: Requirements) -> Iterator[ItemC
     origins = defaultdict(list)
     for at in gone:
         if (successor := successors[at]) is None or new.hashes[successor] != old.hashes[at]:
-            for heir in set(succession.heirs((old.ids[at], old.hashes[at]))) - {successor}:
+            for heir in succession.heirs((old.ids[at], old.hashes[at]), successor):
                 origins[heir].append(old.ids[at])
 
     predecessors = {successor: at for at, successor in enumerate(successors)}
