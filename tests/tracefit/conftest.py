@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tracedata.workspace.lookup import open_workspace
-from tracefit.review.queue import Review
+from tracefit.review.session import Review
 
 SYSTEM = "ID,Title,Text\nS1,Stop,The pump shall stop.\nS2,,The alarm shall sound <script>alert(1)</script>.\n"
 SOFTWARE = "ID,Text,Parent\nT1,Cut the pump motor.,S1\nT2,Sound the alarm bell.,\nT3,=1+1 logs the time.,\n"

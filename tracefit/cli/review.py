@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tracedata.support.errors import exit_on_user_error
+from tracedata.support.errors import UserError, exit_on_user_error
 from tracefit.cli import options
 
 
@@ -15,9 +15,14 @@ def review(
     to_workbook: Annotated[
         Path | None, Option("--export", metavar="FILE", help="Write the queue as a workbook.")
     ] = None,
+    rows: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Export the N likeliest pairs; else at most 200 likely ones."),
+    ] = None,
     answers: Annotated[Path | None, Option("--import", metavar="FILE", help="Take in a workbook's answers.")] = None,
     encoder: options.Encoder = None,
     weights: options.Weights = None,
+    prefix: options.Prefix = None,
     port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
 ) -> None:
@@ -25,17 +30,21 @@ def review(
     from tracedata.decisions.log import default_reviewer
     from tracedata.project import report_left_out
     from tracedata.workspace.lookup import open_project
-    from tracefit.review import workbook
-    from tracefit.review.queue import Review
+    from tracefit.review.session import Review
+    from tracefit.review.workbook.answers import take_answers
+    from tracefit.review.workbook.questions import write_queue
 
     with exit_on_user_error():
+        if rows and not to_workbook:
+            raise UserError("--rows sets the size of a workbook. Give --export FILE too.")
         workspace, level = open_project([project])
-        review = Review(workspace, level, reviewer or default_reviewer(workspace.folder or Path()), encoder, weights)
+        who = reviewer or default_reviewer(workspace.folder or Path())
+        review = Review(workspace, level, who, encoder, weights, prefix or ())
         report_left_out([*workspace.left_out, *review.log.torn])
         if answers:
-            workbook.take_answers(review, answers)
+            take_answers(review, answers)
         if to_workbook:
-            workbook.write_queue(review, to_workbook)
+            write_queue(review, to_workbook, rows)
         if not (answers or to_workbook):
             from tracefit.review.server import serve
 

@@ -1,100 +1,96 @@
-"""One reviewer's view of a project. The log is read anew for each step, as others may be writing to it."""
+"""The ranked pairs of one pair of levels, at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-from tracedata.decisions.log import Action, Decision, not_undone
-from tracedata.decisions.matrix import Ends, Pair, TraceMatrix, project_of, trace_matrices
-from tracedata.pairs import Flags, Scores, as_pairs
+import numpy as np
+
+from tracedata.decisions.matrix import Pair, TraceMatrix
+from tracedata.pairs import Flags, Indices, Scores, as_pairs
 from tracedata.project import Project
-from tracedata.support.errors import UserError
-from tracedata.workspace.levels import Workspace
-from tracefit.matrix.initialising import open_log
-from tracefit.ranking import RANKER, default_ranker, rank
+from tracefit.review.standing import Mark, Standing
 from tracerank.ranker.inference import Ranking
+from tracerank.ranker.outlook import Outlook
 from tracerank.ranker.reasons import Reasons
 
-IN_DOUBT = ("suspect", "disputed")
+LIKELY = 0.1  # below it, a reviewer reads more than ten pairs for each link
+
+
+@dataclass(frozen=True)
+class Urgency:
+    """Of each requirement of one side."""
+
+    order: list[int]  # the most urgent first
+    chances: Scores  # of its likeliest open pair
+    to_answer: Indices  # how many of its pairs are likely, or asked about for another reason
+    marks: dict[Mark, set[int]]
 
 
 @dataclass(frozen=True, eq=False)
 class Queue:
-    """One pair of levels at one moment."""
-
-    matrix: TraceMatrix
+    standing: Standing
     project: Project
     ranking: Ranking
     reasons: Reasons
     probabilities: Scores  # of each of the ranking's candidates
+    _urgencies: dict[int, Urgency] = field(default_factory=dict)
+
+    @property
+    def matrix(self) -> TraceMatrix:
+        return self.standing.matrix
 
     @cached_property
-    def is_open(self) -> Flags:
-        """Whether each candidate is still to be asked about. Those in doubt are asked about first, and apart."""
+    def first(self) -> list[Pair]:
+        """The pairs that come before all suggestions."""
+        return [pair for pair in self.standing.questions if pair not in self.matrix.deferred]
+
+    @cached_property
+    def suggested(self) -> Indices:
+        """The places of all other open candidates, in the order in which to ask about them."""
+        is_open = self._without([*self.matrix.states, *self.standing.questions])
+        return self.ranking.queue(self.probabilities, is_open, self.project.known)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """A deferred or disputed pair may still turn out to be a link. A suspect one has been found."""
+        states = self.matrix.states.items()
+        answered = [pair for pair, state in states if state in ("imported", "accepted", "suspect", "rejected")]
+        return self.ranking.outlook(self.probabilities, self._without(answered), self.project.known)
+
+    def probability(self, pair: Pair) -> float:
+        return float(self.chances([pair])[0])
+
+    def chances(self, pairs: list[Pair]) -> Scores:
+        places = self.ranking.candidates.find(as_pairs(pairs))
+        return np.where(places >= 0, self.probabilities[places], 0.0)
+
+    def urgency(self, side: int) -> Urgency:
+        if side not in self._urgencies:
+            self._urgencies[side] = self._urgency(side)
+        return self._urgencies[side]
+
+    def _without(self, pairs: list[Pair]) -> Flags:
         candidates = self.ranking.candidates
-        handled = as_pairs([pair for pair, state in self.matrix.states.items() if state != "reopened"])
         is_open = ~self.project.is_closed(candidates.pairs)
-        places = candidates.find(handled)
+        places = candidates.find(as_pairs(pairs))
         is_open[places[places >= 0]] = False
         return is_open
 
-    @cached_property
-    def in_doubt(self) -> list[Pair]:
-        return sorted(pair for pair, state in self.matrix.states.items() if state in IN_DOUBT)
+    def _urgency(self, side: int) -> Urgency:
+        size, marks = len(self.matrix.level_pair.sides[side]), self.standing.marks(side)
+        ends = np.r_[as_pairs(self.first)[:, side], self.ranking.candidates.ends[side][self.suggested]]
+        probabilities = np.r_[self.chances(self.first), self.probabilities[self.suggested]]
+        chances, turns = np.zeros(size), np.full(size, len(ends))
+        np.maximum.at(chances, ends, probabilities)
+        np.minimum.at(turns, ends, np.arange(len(ends)))
+        is_worth_asking = (probabilities >= LIKELY) | (np.arange(len(ends)) < len(self.first))
+        to_answer = np.bincount(ends[is_worth_asking], minlength=size)
 
-    def probability(self, pair: Pair) -> float:
-        place = self.ranking.candidates.find(as_pairs(pair))[0]
-        return float(self.probabilities[place]) if place >= 0 else 0.0
-
-
-class Review:
-    def __init__(
-        self, workspace: Workspace, level: str | None, who: str, encoder: str | None = None, weights: Path | None = None
-    ) -> None:
-        self.workspace, self.who, self.levels = (
-            workspace,
-            who,
-            [level_pair.name for level_pair in workspace.only(level)],
-        )
-        self.log, _ = open_log(workspace, who)
-        self._ranker_options = encoder, weights
-        self._queues: dict[str, Queue] = {}
-        self._read: tuple[list[Decision], dict[str, TraceMatrix]] | None = None
-
-    def matrix(self, level: str) -> TraceMatrix:
-        if level not in self.levels:
-            raise UserError(f"'{level}' is not a level under review. Choose from {', '.join(self.levels)}.")
-        decisions = self.log.read()
-        if self._read is None or self._read[0] != decisions:
-            self._read = decisions, {one.level_pair.name: one for one in trace_matrices(self.workspace, decisions)}
-        return self._read[1][level]
-
-    def queue(self, level: str) -> Queue:
-        matrix, last = self.matrix(level), self._queues.get(level)
-        if last is None or last.matrix is not matrix:
-            project = project_of(self.workspace, matrix)
-            ranking = last.ranking if last else rank(default_ranker(*self._ranker_options), project)
-            reasons = last.reasons if last else Reasons(project.texts, ranking.evidence)
-            is_same = last and last.project.known.digest == project.known.digest
-            probabilities = last.probabilities if last and is_same else ranking.probabilities(project.known)
-            self._queues[level] = Queue(matrix, project, ranking, reasons, probabilities)
-        return self._queues[level]
-
-    def decide(self, level: str, action: Action, ends: Ends, rationale: str = "") -> Decision:
-        queue = self.queue(level)
-        matrix, pair = queue.matrix, queue.matrix.pair(*ends)
-        if not matrix.holds(ends) and not (action == "reject" and ends in matrix.decisions):
-            raise UserError("That requirement is not in the files. Reload the page.")
-        score = round(queue.probability(pair), 4) if pair else None
-        decision = matrix.decide(self.who, action, ends, rationale, RANKER if pair else None, score)
-        self.log.append([decision])
-        return decision
-
-    def undo(self) -> Decision:
-        """Take back this reviewer's latest decision that still stands, and return it."""
-        own = [one for one in not_undone(self.log.read()) if one.who == self.who and one.action != "import"]
-        if not own:
-            raise UserError("You have no decision to undo.")
-        last = max(reversed(own), key=lambda one: one.when)
-        self.log.append([Decision(who=self.who, action="undo", level=last.level, replaces=(last.id,))])
-        return last
+        # A contradiction, a dangling link or a lapsed "no parent" is no pair, but is as pressing as one in doubt.
+        pressing = (marks["in doubt"] - marks["deferred"]) | (marks["lapsed"] & marks["no link"])
+        turns[list(pressing)] = turns[list(pressing)].clip(max=len(self.first) - 1)
+        waiting = set(np.flatnonzero(to_answer).tolist()) | pressing
+        marks["open"] = waiting | (marks["no link"] - marks["deferred"])
+        marks["finished"] = set(range(size)) - marks["open"] - marks["deferred"]
+        order = sorted(np.argsort(turns, kind="stable").tolist(), key=lambda at: at not in marks["open"])
+        return Urgency(order, chances, to_answer, marks)

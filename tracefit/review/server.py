@@ -5,16 +5,19 @@ import secrets
 import socket
 import threading
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Literal
+from pathlib import PurePosixPath
+from typing import Any
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, jsonify, request, send_from_directory
 from werkzeug.serving import make_server
 
 from tracedata.support.errors import UserError, describe_os_error, say
-from tracedata.support.settings import Settings
-from tracefit.review.queue import Review
-from tracefit.review.view import view
+from tracefit.review.page.records import history
+from tracefit.review.page.request import Lookup, Step
+from tracefit.review.page.view import overview, take
+from tracefit.review.session import OutdatedError, Review
 
 _HOST = "127.0.0.1"
 _HEADERS = {
@@ -23,35 +26,28 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-
-
-class _Step(Settings):
-    """What to do, if anything, and what to show afterwards."""
-
-    action: Literal["accept", "reject", "defer", "no-parent", "no-child", "undo"] | None = None
-    ends: tuple[str | None, str | None] = (None, None)
-    rationale: str = ""
-    level: str | None = None
-    side: Literal[0, 1] = 0
-    focus: str | None = None
-    skip: tuple[str, ...] = ()
-    listing: str = ""
-    search: str = ""
+# Python would ask the system, and Windows often calls a script plain text, which a browser refuses to run.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_REFUSAL = (
+    "This address does not belong to the `tracefit review` that is running now, as each start makes a new one. "
+    "Open the address that it printed, or paste it into a new tab. Every saved answer is kept."
+)
 
 
 def build_app(review: Review, token: str) -> Flask:
-    app = Flask(__name__, static_url_path=f"/{token}")
+    app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=2**20)
     one_at_a_time = threading.Lock()
 
     @app.before_request
-    def refuse_strangers() -> None:
+    def refuse_strangers() -> tuple[Response, int] | None:
         # A host name other than these means that another site has pointed its own at this machine.
         is_local = request.host.partition(":")[0] in (_HOST, "localhost")
         is_own = request.headers.get("Origin", f"http://{request.host}") == f"http://{request.host}"
         is_own &= request.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        if not (is_local and is_own and secrets.compare_digest(request.path.split("/")[1].encode(), token.encode())):
-            abort(403)
+        if is_local and is_own and secrets.compare_digest(request.path.split("/")[1].encode(), token.encode()):
+            return None
+        return jsonify(error=_REFUSAL) if request.method == "POST" else Response(_REFUSAL, mimetype="text/plain"), 403
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -59,33 +55,40 @@ def build_app(review: Review, token: str) -> Flask:
         return response
 
     @app.get(f"/{token}/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
+    @app.get(f"/{token}/<path:name>")
+    def page(name: str = "index.html") -> Response:
+        return send_from_directory("static", name, mimetype=_MEDIA_TYPES.get(PurePosixPath(name).suffix))
 
-    @app.post(f"/{token}/step")
-    def step() -> tuple[dict[str, Any], int]:
+    def answer(work: Callable[[], dict[str, Any]], is_idle: bool = False) -> tuple[dict[str, Any], int]:
+        review.watch.look(into_folders=is_idle)
         try:
             with one_at_a_time:
-                return _take(review, _Step.checked(request.get_json(), "The request")), 200
+                if review.watch.has_changed or (is_idle and review.is_unreadable):
+                    review.read_files_again()
+                return work(), 200
         except UserError as error:
-            return {"error": str(error)}, 400
+            return {"error": str(error), "is_stale": isinstance(error, OutdatedError)}, 400
         except OSError as error:
             return {"error": f"Not saved. {describe_os_error(error)}"}, 500
 
+    @app.post(f"/{token}/step")
+    def step() -> tuple[dict[str, Any], int]:
+        return answer(lambda: take(review, Step.checked(request.get_json(), "The request")))
+
+    @app.post(f"/{token}/<any(history, levels):name>")
+    def look_up(name: str) -> tuple[dict[str, Any], int]:
+        look = history if name == "history" else overview
+        return answer(lambda: look(review, Lookup.checked(request.get_json(), "The request")))
+
+    @app.post(f"/{token}/version")
+    def version() -> tuple[dict[str, Any], int]:
+        def current() -> dict[str, Any]:
+            review.standings()
+            return {"version": review.version}
+
+        return answer(current, is_idle=True)
+
     return app
-
-
-def _take(review: Review, step: _Step) -> dict[str, Any]:
-    level, focus, done = step.level or review.levels[0], step.focus, None
-    if step.action == "undo":
-        done = review.undo()
-        level = done.level if done.level in review.levels else level
-        focus = (done.source, done.target)[step.side] or focus
-    elif step.action:
-        done = review.decide(level, step.action, step.ends, step.rationale)
-    shown = view(review.queue(level), step.side, focus, list(step.skip), step.listing, step.search)
-    told = done and {"action": done.action, "ends": [done.source, done.target], "undone": step.action == "undo"}
-    return {**shown, "levels": review.levels, "who": review.who, "done": told}
 
 
 def serve(review: Review, port: int, open_browser: bool) -> None:

@@ -1,0 +1,1 @@
+"""The review queue as a workbook, and its answers back in."""

@@ -1,0 +1,151 @@
+"""Taking in a workbook's answers: all of them, or none."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from tracedata.decisions.log import Action, Decision, Ends
+from tracedata.decisions.matrix import TraceMatrix
+from tracedata.formats.registry import read_tables
+from tracedata.formats.tabular.tables import named_rows
+from tracedata.project import report_left_out
+from tracedata.support.errors import UserError, say
+from tracefit.ranking import RANKER
+from tracefit.review.session import Review
+from tracefit.review.standing import Standing
+from tracefit.review.workbook.shown import COLUMN, HASHES_COLUMN, Shown
+
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("accept", "accepted", "a", "yes", "y"), "accept"),
+    **dict.fromkeys(("reject", "rejected", "r", "no", "n"), "reject"),
+    **dict.fromkeys(("defer", "deferred", "d"), "defer"),
+    "no parent": "no-parent",
+    "no child": "no-child",
+}
+_OWN_TABLE = "table"  # in place of a workbook's id, for a file that tracefit did not write
+_CLOCK_TICK = timedelta(milliseconds=20)  # a file's time lags the clock by up to this
+
+
+class _Answer(NamedTuple):
+    place: str
+    matrix: TraceMatrix
+    who: str
+    action: Action
+    ends: Ends
+    rationale: str
+    score: float | None
+    shown: Shown | None
+
+
+def take_answers(review: Review, path: Path) -> None:
+    notes: list[str] = []
+    answers = list(_read(review, path, notes))
+    workbook = next((one.shown.workbook for one in answers if one.shown), _OWN_TABLE)
+    saved = (datetime.fromtimestamp(path.stat().st_mtime, UTC) + _CLOCK_TICK).isoformat()
+    grouped: dict[tuple[str, TraceMatrix, Ends], list[_Answer]] = defaultdict(list)
+    for answer in answers:
+        grouped[answer.who, answer.matrix, answer.ends].append(answer)
+    new = [one for same in grouped.values() if (one := _decision(_agreed(same), workbook, saved))]
+    review.log.append(new)
+
+    report_left_out(notes)
+    repeated = len(grouped) - len(new)
+    say(f"Recorded {len(new)} answers." + f" {repeated} were on record already." * bool(repeated))
+    matrices = {level: standing.matrix for level, standing in review.standings().items()}
+    touched = {(matrices[matrix.level_pair.name], matrix.pair(*ends)) for _, matrix, ends in grouped}
+    if disputed := sum(pair is not None and matrix.states.get(pair) == "disputed" for matrix, pair in touched):
+        say(f"{disputed} of these pairs are disputed. A new workbook shows both sides, and its answer settles that.")
+
+
+def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
+    tables = [table for table in read_tables(path, notes) if table.rows]
+    if not tables:
+        raise UserError(f"{path} is empty. Write a queue with `tracefit review --export`.")
+    table, standings = next((table for table in tables if table.name == "Review"), tables[0]), review.standings()
+    for place, cells in named_rows(table, ("answer", "source_id", "target_id"), notes):
+        if not cells["answer"]:
+            notes += [f"{place}: it has a rationale and no answer"] * bool(cells.get("rationale"))
+            continue
+        if not (action := _ACTIONS.get(" ".join(cells["answer"].casefold().replace("-", " ").split()))):
+            raise UserError(
+                f"{place}: '{cells['answer']}' is no answer. Write accept, reject, defer, no parent or no child."
+            )
+        ids = (
+            None if action == "no-parent" else cells["source_id"],
+            None if action == "no-child" else cells["target_id"],
+        )
+        named_first = sorted(standings.values(), key=lambda one: one.matrix.level_pair.name != cells.get("level"))
+        if not (located := _locate(named_first, ids, action)):
+            notes.append(f"{place}: {' or '.join(filter(None, ids)) or 'an empty id'} is not in the files")
+            continue
+        (matrix, ends), shown = located, Shown.read(cells[COLUMN], place) if cells.get(COLUMN) else None
+        if changed := shown.changed(matrix, ends) if shown else _changed(matrix, ends, cells.get(HASHES_COLUMN, "")):
+            notes.append(f"{place}: the text has changed since the workbook was written ({' and '.join(changed)})")
+            continue
+        score = None if shown and shown.ends != ends else _probability(cells.get("probability", ""))
+        who = cells.get("reviewer") or review.who
+        yield _Answer(place, matrix, who, action, ends, cells.get("rationale", ""), score, shown)
+
+
+def _locate(standings: Sequence[Standing], ids: Ends, action: Action) -> tuple[TraceMatrix, Ends] | None:
+    for standing in standings:
+        matrix = standing.matrix
+        if matrix.holds(ids):
+            sides = matrix.level_pair.sides
+            source, target = (id_ and side.ids[side.positions[id_]] for id_, side in zip(ids, sides, strict=True))
+            return matrix, (source, target)
+        if action == "reject" and any(ids == (one.source, one.target) for one in standing.dangling):
+            return matrix, ids
+    return None
+
+
+def _changed(matrix: TraceMatrix, ends: Ends, hashes: str) -> list[str]:
+    """By a cell of format 1."""
+    now = zip(ends, matrix.hashes(ends), strict=True)
+    return [id_ for id_, hash_ in now if id_ and hashes and hash_ not in hashes.split()]
+
+
+def _probability(cell: str) -> float | None:
+    with suppress(ValueError):
+        if 0 <= (probability := float(cell.replace(",", "."))) <= 1:
+            return probability
+    return None
+
+
+def _agreed(same: Sequence[_Answer]) -> _Answer:
+    """Of one reviewer's rows for one pair."""
+    if other := next((one for one in same if one.action != same[0].action), None):
+        raise UserError(f"{other.place}: {same[0].place} has another answer for this pair. Keep one.")
+    rationale = "; ".join(dict.fromkeys(one.rationale for one in same if one.rationale))
+    return next((one for one in same if one.shown and one.shown.ends == one.ends), same[0])._replace(
+        rationale=rationale
+    )
+
+
+def _decision(answer: _Answer, workbook: str, saved: str) -> Decision | None:
+    """None if it is on record: a file that is taken in twice must not overrule what was decided in between."""
+    matrix, ends, shown = answer.matrix, answer.ends, answer.shown
+    via, standing = shown.workbook if shown else workbook, matrix.decisions.get(ends, [])
+    own = [one for one in matrix.records.get(ends, ()) if one.who == answer.who]
+    repeats = [one for one in own if one.via == via][-1:]
+    if via == _OWN_TABLE:  # nothing says what its writer saw, so it may be all that was there when it was saved
+        seen = " ".join(one.id for one in standing if one.when <= saved)
+        pair = matrix.pair(*ends)
+        settles = pair and matrix.states.get(pair) == "disputed" and not matrix.unseen(ends, seen, answer.who)
+        repeats = [] if settles else repeats + [one for one in own if one in standing]
+    else:
+        seen = shown.decisions if shown else ""
+    if any(_says_the_same(one, answer) and (shown or matrix.is_current(one)) for one in repeats):
+        return None
+    try:
+        method = None if answer.score is None else RANKER
+        return matrix.decide(answer.who, answer.action, ends, answer.rationale, method, answer.score, seen, via)
+    except UserError as error:
+        raise UserError(f"{answer.place}: {error}") from None
+
+
+def _says_the_same(decision: Decision, answer: _Answer) -> bool:
+    return decision.action == answer.action and answer.rationale in ("", decision.rationale)
