@@ -92,17 +92,17 @@ class Ledger:
         outdated: dict[str, list[tuple[str, str]]] = defaultdict(list)
         moves: dict[str, list[tuple[LevelPair, int, str]]] = defaultdict(list)
         first_decided: dict[str, str] = {}
-        renamed_before: set[tuple[str | None, str]] = set()
+        earlier_ids: dict[str, set[str]] = {}
         for level_pair, decisions in self._by_level_pair.items():
             for side in (side for side, own in enumerate((level_pair.upper, level_pair.lower)) if own is level):
                 for one in decisions:
                     id_, hash_ = (one.target, one.target_hash) if side else (one.source, one.source_hash)
                     if id_ is None or hash_ is None:
                         continue
+                    if (then := self.as_written[one.id]) is not one and then.ends[side] != id_:
+                        earlier_ids.setdefault(id_, set()).add(str(then.ends[side]))
                     if id_ in positions and hashes[positions[id_]] == hash_:
                         first_decided[id_] = min(one.when, first_decided.get(id_, one.when))
-                        if (then := self.as_written[one.id]) is not one:
-                            renamed_before.add((then.ends[side], id_))
                     else:
                         moves[id_].append((level_pair, side, one.id))
                         if self.is_in_force(one) and not self.is_acknowledged(one):
@@ -111,10 +111,10 @@ class Ledger:
 
         def stood_beside(old: str, new: str) -> bool:
             # A branch that still has the old id may go on deciding after the rename.
-            return first_decided.get(new, NOT_YET) <= last_decided[old] and (old, new) not in renamed_before
+            return first_decided.get(new, NOT_YET) <= last_decided[old] and old not in earlier_ids.get(new, ())
 
         renames = []
-        for old, new in self.succession(level).ids_today(outdated, stood_beside).items():
+        for old, new in self.succession(level).ids_today(outdated, stood_beside, earlier_ids).items():
             at = positions.get(new)
             is_automatic = at is None or requirements.items[at].id_is_generated or bool(requirements.items[at].code)
             is_unchanged = at is not None and hashes[at] == max(outdated[old])[1]

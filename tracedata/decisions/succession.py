@@ -1,7 +1,7 @@
 """What became of the items that were decided on and are no longer in the files as they were."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -26,15 +26,17 @@ class Succession:
         self._indexes: dict[str, WordIndex] = {}
         self._heirs: dict[tuple[Version, int | None], list[int]] = {}
 
-    def ids_today(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
+    def ids_today(
+        self, outdated: Outdated, stood_beside: Callable[[str, str], bool], earlier_ids: Mapping[str, Container[str]]
+    ) -> dict[str, str]:
         """The new id of each that has one.
 
         `stood_beside` says whether the log shows an old id and one of today's as two items of one revision. It
-        stands in for the record of revisions, which git may not keep.
+        stands in for the record of revisions, which git may not keep. `earlier_ids` has the recorded renames.
         """
         keys = {id_: (id_, max(own)[1]) for id_, own in outdated.items()}
         if not all(key in self._ids for key in keys.values()):
-            found = self._search(outdated, stood_beside)
+            found = self._search(outdated, stood_beside, earlier_ids)
             self._ids.update((key, found.get(id_, id_)) for id_, key in keys.items())
         return {id_: self._ids[key] for id_, key in keys.items() if self._ids[key] != id_}
 
@@ -52,15 +54,20 @@ class Succession:
             self._heirs[version, successor] = heirs
         return self._heirs[version, successor]
 
-    def _search(self, outdated: Outdated, stood_beside: Callable[[str, str], bool]) -> dict[str, str]:
+    def _search(
+        self, outdated: Outdated, stood_beside: Callable[[str, str], bool], earlier_ids: Mapping[str, Container[str]]
+    ) -> dict[str, str]:
         level, revisions = self._level, self._store.revisions
 
         def has_new_text(former: Former, at: int) -> bool:
             came = revisions.came.get((level.ids[at], level.hashes[at]), NOT_YET)
+            if level.hashes[at] not in former.hashes:  # a text that was there before is another item's
+                came = min(came, revisions.hash_came.get(level.hashes[at], NOT_YET))
             return came >= former.went and not stood_beside(former.id, level.ids[at])
 
         def has_new_id(former: Former, at: int) -> bool:
-            return revisions.id_came.get(level.ids[at], NOT_YET) >= former.went
+            is_taken = former.id not in earlier_ids.get(level.ids[at], [former.id])
+            return not is_taken and revisions.id_came.get(level.ids[at], NOT_YET) >= former.went
 
         formers = [self._former(id_, [hash_ for _, hash_ in sorted(own)]) for id_, own in outdated.items()]
         found = RenameSearch(formers, level, has_new_text, has_new_id).run()

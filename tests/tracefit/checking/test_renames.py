@@ -80,6 +80,23 @@ def test_an_item_that_was_there_before_is_no_rename_of_its_deleted_twin(
     assert findings() == {("dangling", "SYS-2", "SW-2"), ("uncovered", "SYS-2", None), ("orphan", None, "SW-5")}
 
 
+@pytest.mark.parametrize("twin", ["undecided", "decided", "decided and reworded"])
+def test_a_removed_item_gives_no_decision_to_a_like_one_that_was_renamed(
+    plant, tracefit, write, software, decide, states, twin
+):
+    software["SW-5"] = (software["SW-2"][0].replace("bell", "horn"), "")
+    write("software.csv", software)
+    tracefit("init")
+    if twin != "undecided":
+        decide("accept", "SYS-3", "SW-5")
+    if twin == "decided and reworded":
+        software["SW-5"] = (software["SW-5"][0].replace("horn", "siren"), "")
+    write("software.csv", {id_.replace("SW", "R"): row for id_, row in software.items() if id_ != "SW-2"})
+    assert ("SYS-2", "R-5") not in states()
+    tracefit("init", "--accept-renames")
+    assert ("SYS-2", "R-5") not in states()
+
+
 def test_of_two_equal_candidates_neither_is_chosen_and_both_are_offered(plant, write, software, findings, matrix):
     software["A"] = software["B"] = software.pop("SW-2")
     write("software.csv", software)

@@ -85,7 +85,8 @@ def _changes(level: str, old: Requirements, new: Requirements) -> Iterator[ItemC
     store.keep(wording_of(old, at) for at in gone)
     store.note_revision([old])
     succession = Succession(new, store)
-    ids = succession.ids_today({old.ids[at]: [("", old.hashes[at])] for at in gone}, stood_beside=lambda *_: False)
+    outdated = {old.ids[at]: [("", old.hashes[at])] for at in gone}
+    ids = succession.ids_today(outdated, stood_beside=lambda *_: False, earlier_ids={})
     successors = [new.positions.get(ids.get(id_, id_)) for id_ in old.ids]
     origins = defaultdict(list)
     for at in gone:
