@@ -23,7 +23,7 @@ ADAPTERS = {
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".adoc", ".asciidoc"), "asciidoc.structure"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    ".pdf": "pdf.cache",
+    ".pdf": "pdf.passages",
     ".rst": "restructured_text",
     ".sdoc": "strictdoc",
     ".txt": "plain_text",

@@ -1,0 +1,193 @@
+"""The paragraphs and tables of all pages, in order. What a page break has parted is joined again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from tracedata.formats.prose.adapters.pdf.aligned_tables import bands_of, is_header, rows_of, with_aligned_tables
+from tracedata.formats.prose.adapters.pdf.extraction import pages_of
+from tracedata.formats.prose.adapters.pdf.lines import Line, add_drawn_bullets, in_reading_order, lines_of
+from tracedata.formats.prose.adapters.pdf.margins import take_out_margins
+from tracedata.formats.prose.adapters.pdf.page import Page, Rule, merged
+from tracedata.formats.prose.adapters.pdf.paragraphs import Typesetting
+from tracedata.formats.prose.adapters.pdf.passages import Passage, TableRow
+from tracedata.formats.prose.adapters.pdf.ruled_tables import SLACK, Band, Cell, take_out_bands
+from tracedata.formats.prose.rules import wording
+from tracedata.formats.prose.rules.ids import Ids
+from tracedata.formats.prose.rules.outline import BULLET, NUMBER
+from tracedata.support.errors import UserError
+
+_UNMAPPED = re.compile("[\x00-\x1f\ufffd\ue000-\uf8ff]")
+_FEW_WORDS = 10  # such as a stamp on a scan
+
+
+def passages_of(content: bytes, path: Path) -> list[Passage]:
+    pages = list(pages_of(content, path))
+    passages = [Passage("margin", 0, text) for text in take_out_margins(pages)]
+    unreadable = [page for page in pages if _is_unreadable(page)]
+    for page in unreadable:
+        page.words = []
+    if not any(page.words for page in pages):
+        raise UserError(f"{path} is scanned, or has no text layer that can be read. Run OCR on it, as with ocrmypdf.")
+    passages += [Passage("scan", page.number) for page in unreadable]
+    passages += [Passage("turned", page.number, page.turned.strip()) for page in pages if wording.force(page.turned)]
+    stream = list(with_aligned_tables(_stream(pages), {page.number: page.horizontals for page in pages}))
+    typesetting = Typesetting([line for one in stream for line in (one.lines if isinstance(one, Band) else [one])])
+    for _, group in groupby(stream, key=type):
+        run = list(group)
+        passages += _paragraphs([one for one in run if isinstance(one, Line)], typesetting)
+        for bands in _tables([one for one in run if isinstance(one, Band)]):
+            passages += _table(bands, typesetting)
+    return passages
+
+
+def _is_unreadable(page: Page) -> bool:
+    text = "".join(word.text for word in page.words)
+    is_picture = len(page.words) < _FEW_WORDS and page.picture_area > 0.6 * page.width * page.height
+    return is_picture or (len(page.words) >= _FEW_WORDS and 3 * len(_UNMAPPED.findall(text)) > len(text))
+
+
+def _stream(pages: Sequence[Page]) -> list[Line | Band]:
+    bands = {}
+    rights: dict[int, list[float]] = defaultdict(list)
+    for page in pages:
+        add_drawn_bullets(page)
+        bands[page.number] = take_out_bands(page)
+        rights[round(page.width)] += [max(word.right for word in page.words)] if page.words else []
+    # On some pages no line is full, and on a few one sticks out.
+    edges = {width: sorted(found)[int(0.8 * len(found))] for width, found in rights.items() if found}
+    stream: list[Line | Band] = []
+    for page in pages:
+        waiting = bands[page.number][::-1]
+        for line in in_reading_order(lines_of(page.words, page.number, edges.get(round(page.width), 0)), page):
+            while waiting and waiting[-1].top < line.baseline:
+                stream.append(waiting.pop())
+            stream.append(line)
+        stream += reversed(waiting)
+    return stream
+
+
+def _paragraphs(lines: Sequence[Line], typesetting: Typesetting) -> Iterator[Passage]:
+    indents: list[float] = []  # of the lists that are open
+    for paragraph in typesetting.paragraphs(lines):
+        first, text = paragraph[0], typesetting.text(paragraph)
+        number = NUMBER.match(text)
+        is_item = bool(BULLET.match(text) or (number and number[2]))
+        indents = [left for left in indents if left < first.left - 3]
+        level = len(indents)
+        indents += [first.left] * is_item
+        is_struck = any(word.is_struck for line in paragraph for word in line.words)
+        whole = typesetting.text(paragraph, with_struck=True) if is_struck else ""
+        yield Passage("text", first.page, text, whole, level, first.size, all(line.is_bold for line in paragraph))
+
+
+def _texts(band: Band) -> list[str]:
+    return [" ".join(line.text for line in cell.lines) for cell in band.cells]
+
+
+def _tables(bands: Sequence[Band]) -> Iterator[list[Band]]:
+    table: list[Band] = []
+    widest: Band | None = None
+    for band in bands:
+        if table and widest:
+            before, is_next_page = table[-1], band.page != table[-1].page
+            if _texts(band) == _texts(table[0]) and len(band.cells) > 1 and (is_next_page or is_header(_texts(band))):
+                continue  # the header again
+            if is_next_page and len(band.cells) == len(widest.cells):  # left and right pages have other margins
+                shift = widest.cells[0].left - band.cells[0].left
+                if _fits(band, widest, shift) or table[0].top == table[0].bottom:
+                    band.cells = [_moved(cell, other) for cell, other in zip(band.cells, widest.cells, strict=True)]
+            if is_next_page and _is_rest_of(before, band) and len(table) > 1:
+                for cell, rest in zip(before.cells, band.cells, strict=True):
+                    cell.lines += rest.lines
+                before.page, before.bottom = band.page, band.bottom
+                continue
+            is_near = is_next_page or before.top == before.bottom or band.top - before.bottom < 2 * SLACK
+            is_new = len(band.cells) > len(widest.cells) and is_header(_texts(band))
+            if is_new or not (is_near and (_fits(band, widest) or _fits(widest, band))):
+                yield table
+                table, widest = [], None
+        table.append(band)
+        widest = band if widest is None or len(band.cells) > len(widest.cells) else widest
+    if table:
+        yield table
+
+
+def _moved(cell: Cell, like: Cell) -> Cell:
+    cell.left, cell.right = like.left, like.right
+    return cell
+
+
+def _fits(band: Band, other: Band, shift: float = 0) -> bool:
+    """Whether each border between its cells is one of the other's."""
+    return all(any(abs(cell.left + shift - one.left) <= SLACK for one in other.cells) for cell in band.cells[1:])
+
+
+def _is_rest_of(before: Band, band: Band) -> bool:
+    if len(before.cells) != len(band.cells) or not _fits(band, before):
+        return False
+    is_cut = band.is_open or any(len(text) > 20 and text[0].islower() for text in _texts(band))
+    if not band.cells[0].lines:
+        return is_cut or not all(line.is_bold for line in band.lines)
+    return is_cut and (not before.cells[0].lines or len(band.cells) == 1)
+
+
+def _table(bands: Sequence[Band], typesetting: Typesetting) -> Iterator[Passage]:
+    """A row that holds a heading is text between two tables, as in what requirements tools print."""
+    bands = [one for band in bands for one in _split_at_ids(band)]
+    filled = [cell for band in bands for cell in band.cells if cell.lines]
+    lefts = [rule.at for rule in merged((Rule(cell.left, 0, 0) for cell in filled), SLACK)]
+    if len(lefts) < 2:
+        yield from (one for band in bands for one in _paragraphs(band.lines, typesetting))
+        return
+    header = bands[0] if is_header([text for text in _texts(bands[0]) if text]) else None
+    for is_text, group in groupby(bands[bool(header) :], key=lambda band: header and _holds_heading(band, typesetting)):
+        if is_text:
+            for band in group:
+                yield from _paragraphs(max((cell.lines for cell in band.cells), key=_length), typesetting)
+        else:
+            own = list(group)
+            rows = list(_rows([header, *own] if header else own, lefts, typesetting))
+            yield Passage("table", own[0].lines[0].page, rows=rows)
+
+
+def _length(lines: Sequence[Line]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _holds_heading(band: Band, typesetting: Typesetting) -> bool:
+    filled = sorted((cell.lines for cell in band.cells if cell.lines), key=_length)
+    is_alone = all(len(lines) == 1 and lines[0].text.isdigit() for lines in filled[:-1])
+    return is_alone and any(line.size > 1.2 * typesetting.size for line in filled[-1])
+
+
+def _split_at_ids(band: Band) -> list[Band]:
+    """Where only the columns have borders."""
+    first, ids = band.cells[0].lines, Ids()
+    if len(first) < 2 or len(band.cells) < 2 or not all(ids.is_one(line.text) for line in first):
+        return [band]
+    beside = [line for cell in band.cells[1:] for line in cell.lines]
+    if sum(line.text.endswith(".") for line in beside) < len(first):
+        return [band]  # several ids beside one text
+    pages = dict.fromkeys(line.page for line in band.lines)
+    lines = [
+        one for page in pages for one in lines_of((w for x in band.lines if x.page == page for w in x.words), page)
+    ]
+    cuts = [*(cell.left for cell in band.cells), band.cells[-1].right]
+    return list(bands_of(rows_of(lines, cuts[1], {}), cuts))
+
+
+def _rows(bands: Sequence[Band], lefts: Sequence[float], typesetting: Typesetting) -> Iterator[TableRow]:
+    above: list[Cell] = []
+    for band in bands:
+        row = TableRow(min(line.page for line in band.lines), [""] * len(lefts), [""] * len(lefts), [])
+        for cell in (cell for cell in band.cells if cell.lines):
+            at = min(range(len(lefts)), key=lambda at: abs(lefts[at] - cell.left))
+            paragraphs = (typesetting.text(one, line_end=" ") for one in typesetting.paragraphs(cell.lines))
+            row.cells[at] = "\n".join(filter(None, paragraphs))
+            row.struck[at] = " ".join(word.text for line in cell.lines for word in line.words if word.is_struck)
+            row.merged.extend([at] * (cell in above))
+        above = band.cells
+        yield row

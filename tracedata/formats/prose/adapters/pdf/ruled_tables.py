@@ -1,0 +1,101 @@
+"""Tables whose cells have borders."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tracedata.formats.prose.adapters.pdf.lines import Line, lines_of
+from tracedata.formats.prose.adapters.pdf.page import Page, Rule, Word, merged
+
+SLACK = 4.0  # between strokes that are meant to meet
+_MOST_RULES = 600  # each way; more make a drawing
+
+
+@dataclass(eq=False)
+class Cell:
+    """One that spans rows is in each of them."""
+
+    left: float
+    right: float
+    words: list[Word] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Band:
+    """A row, or as much of it as is on one page."""
+
+    cells: list[Cell]
+    page: int
+    top: float
+    bottom: float
+    is_open: bool = False  # it has no border above
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for cell in self.cells for line in cell.lines]
+
+
+def take_out_bands(page: Page) -> list[Band]:
+    """Their words leave the page."""
+    page.horizontals = [rule for rule in merged(page.horizontals, SLACK) if rule.end - rule.start > 10]
+    verticals = [rule for rule in merged(page.verticals, SLACK) if rule.end - rule.start > 8]
+    if not verticals or max(len(verticals), len(page.horizontals)) > _MOST_RULES:
+        return []
+    verticals = _without_frame(verticals, page)
+    horizontals = [one for one in page.horizontals if any(_meet(one, other) for other in verticals)]
+    words = sorted(page.words, key=_height)
+    bands, taken = list(_bands(horizontals, verticals, page.number)), set()
+    for band in bands:
+        lefts = [cell.left for cell in band.cells]
+        for word in words[bisect_left(words, band.top, key=_height) : bisect_left(words, band.bottom, key=_height)]:
+            if lefts[0] < word.middle < band.cells[-1].right:
+                band.cells[bisect_right(lefts, word.middle) - 1].words.append(word)
+                taken.add(id(word))
+    page.words = [word for word in page.words if id(word) not in taken]
+    for cell in {cell for band in bands for cell in band.cells if cell.words}:
+        padding = min(min(word.left for word in cell.words) - cell.left, 6)
+        cell.lines = lines_of(cell.words, page.number, cell.right - padding)
+    return [band for band in bands if band.lines]
+
+
+def _height(word: Word) -> float:
+    return word.baseline - 0.3 * word.size
+
+
+def _meet(horizontal: Rule, vertical: Rule) -> bool:
+    return horizontal.covers(vertical.at, vertical.at, SLACK) and vertical.covers(horizontal.at, horizontal.at, SLACK)
+
+
+def _without_frame(verticals: Sequence[Rule], page: Page) -> list[Rule]:
+    """A border around the page, or a bar in its margin."""
+    tall = [rule for rule in verticals if rule.end - rule.start > 0.7 * page.height]
+    crossings = [sum(_meet(one, rule) for one in page.horizontals) for rule in tall[:2]]
+    is_frame = len(tall) <= 2 and all(count <= 4 for count in crossings)
+    return [rule for rule in verticals if not (is_frame and rule in tall)]
+
+
+def _bands(horizontals: Sequence[Rule], verticals: Sequence[Rule], page: int) -> Iterator[Band]:
+    ends = [Rule(end, 0, 0) for rule in verticals for end in (rule.start, rule.end)]
+    heights = [rule.at for rule in merged([*ends, *(Rule(one.at, 0, 0) for one in horizontals)], SLACK)]
+    above: Band | None = None
+    for top, bottom in pairwise(heights):
+        middle = (top + bottom) / 2
+        xs = [rule.at for rule in verticals if rule.covers(middle, middle)]
+        upper, lower = ([one for one in horizontals if abs(one.at - at) <= SLACK] for at in (top, bottom))
+        if xs and (border := next((one for one in upper or lower if one.covers(xs[0], xs[-1], SLACK)), None)):
+            # A table need not have borders at its sides.
+            xs = [border.start] * (border.start < xs[0] - 15) + xs + [border.end] * (border.end > xs[-1] + 15)
+        spans = [(left, right) for left, right in pairwise(xs) if right - left > 2 * SLACK]
+        reaching = {(cell.left, cell.right): cell for cell in above.cells} if above else {}
+        closed = {span for span in spans if any(one.covers(*span, 1.5 * SLACK) for one in upper)}
+        cells = [(span not in closed and reaching.get(span)) or Cell(*span) for span in spans]
+        if above and cells == above.cells:
+            above.bottom = bottom
+            continue
+        if above:
+            yield above
+        above = Band(cells, page, top, bottom, is_open=not closed) if cells else None
+    if above:
+        yield above
