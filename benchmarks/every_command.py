@@ -82,7 +82,7 @@ def write_project(folder: Path, source_count: int, target_count: int) -> None:
 
 
 def write_checkpoint(folder: Path) -> None:
-    from tracetrain.encoders import load_for_training, load_tokenizer
+    from tracetrain.cross_encoder.loading import load_for_training, load_tokenizer
 
     files = find_model(DEFAULT_ENCODER)
     load_for_training(files, 0).save_pretrained(folder)

@@ -27,7 +27,7 @@ def usual_search(unit: Unit) -> float:
     import optuna
     from stock import StockTraining
 
-    from tracetrain.encoders import load_for_training
+    from tracetrain.cross_encoder.loading import load_for_training
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     fold, method = unit.make_fold(), unit.build([])

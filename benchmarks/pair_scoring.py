@@ -14,7 +14,7 @@ from sentence_transformers import CrossEncoder
 
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
-from tracetrain.encoders import load_for_training, load_tokenizer
+from tracetrain.cross_encoder.loading import load_for_training, load_tokenizer
 from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
 

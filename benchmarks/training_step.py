@@ -21,8 +21,7 @@ from tracedata.splits import stratified_parts
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
 from tracerank.method import Task
-from tracetrain.cross_encoder.pair_fitting import PairFitting
-from tracetrain.encoders import load_for_training
+from tracetrain.cross_encoder.loading import load_for_training
 from tracetrain.options import Execution
 from tracetrain.recipe import load_recipe
 

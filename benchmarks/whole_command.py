@@ -20,7 +20,7 @@ from tracetrain.runs.plan import plan_run
 def stock_run(options: argparse.Namespace) -> None:
     from stock import StockTraining
 
-    from tracetrain.encoders import load_for_training
+    from tracetrain.cross_encoder.loading import load_for_training
 
     recipe = load_recipe("two-stage", model=options.model, max_length=options.max_length)
     plan = plan_run(load_project(options.data), recipe, seed=0, fold="1/4")

@@ -76,6 +76,10 @@ def pair_rows(columns: Columns, origin: str, place: Callable[[int], str]) -> Pai
     return PairRows(sources, targets, as_pairs(np.column_stack([source_rows, target_rows])), labels, place)
 
 
+def has_texts(headings: Iterable[str]) -> bool:
+    return _text_columns(headings) is not None
+
+
 def id_column(columns: Columns, role: str) -> Sequence[Any] | None:
     return next((values for name, values in columns.items() if _plain(name) == f"{role}id"), None)
 

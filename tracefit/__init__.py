@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 from tracedata.support.errors import UserError, explaining_light_install
 
 if TYPE_CHECKING:
-    from tracetrain.trainers.single_stage import BalancedBatchTrainer, WeightedLossTrainer
-    from tracetrain.trainers.staged import StagedTrainer
-
     from tracedata.project import Project
     from tracefit.api import evaluate, load_project, suggest
     from tracefit.matrix.check.result import check
     from tracetrain.data.loading import load_dataset
     from tracetrain.recipe import load_recipe
+    from tracetrain.trainers.single_stage import BalancedBatchTrainer, WeightedLossTrainer
+    from tracetrain.trainers.staged import StagedTrainer
 
 __all__ = [
     "BalancedBatchTrainer",

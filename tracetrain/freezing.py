@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tracedata.support.errors import UserError
-from tracetrain.recipe import Stage
+from tracetrain.recipe import Parts
 
 
 def encoder_layers(model: PreTrainedModel) -> list[nn.Module]:
@@ -13,7 +13,7 @@ def encoder_layers(model: PreTrainedModel) -> list[nn.Module]:
     return list(next((stack for stack in stacks if len(stack) == model.config.num_hidden_layers), ()))
 
 
-def stage_parameters(model: PreTrainedModel, stage: Stage) -> dict[str, nn.Parameter]:
+def stage_parameters(model: PreTrainedModel, stage: Parts) -> dict[str, nn.Parameter]:
     """The parameters that a stage trains, by name.
 
     The classifier is all that the task adds to the encoder. The embeddings include the
@@ -34,11 +34,16 @@ def stage_parameters(model: PreTrainedModel, stage: Stage) -> dict[str, nn.Param
         *((layer, False) for layer in layers),
     ]
     trains = {id(weight): wanted for part, wanted in parts if part is not None for weight in part.parameters()}
-    trains |= {id(weight): True for index in trained_layers for weight in _tuned(layers[index], stage)}
+    tuned = [weight for index in trained_layers for weight in _tuned(layers[index], stage)]
+    if trained_layers and not tuned:
+        raise UserError(
+            f"The layers of this {model.config.model_type} encoder have no {stage.tune}. Tune their weights."
+        )
+    trains |= {id(weight): True for weight in tuned}
     return {name: weight for name, weight in model.named_parameters() if trains[id(weight)]}
 
 
-def _tuned(layer: nn.Module, stage: Stage) -> list[Tensor]:
+def _tuned(layer: nn.Module, stage: Parts) -> list[Tensor]:
     if stage.tune == "lora":  # what its update is merged into
         return [module.weight for module in layer.modules() if isinstance(module, nn.Linear)]
     return [weight for name, weight in layer.named_parameters() if stage.tune == "weights" or name.endswith("bias")]
@@ -53,13 +58,32 @@ def renew_head(model: PreTrainedModel) -> None:
                 module.reset_parameters()
 
 
-def freeze(model: PreTrainedModel, stage: Stage) -> int | None:
-    """Leave only the stage's parameters trainable.
-
-    Returns how many layers lie below the lowest trained one, or None if even the embeddings train.
-    """
-    trained = stage_parameters(model, stage)
+def freeze(model: PreTrainedModel, parts: Parts) -> None:
+    """Leave only these parts trainable, as in `freeze(model, Parts(layers="9-12"))`."""
+    trained = stage_parameters(model, parts)
     for name, weight in model.named_parameters():
         weight.requires_grad_(name in trained)
-    depth = len(encoder_layers(model))
-    return None if stage.embeddings else min(stage.layer_indices(depth), default=depth)
+
+
+def frozen_depth(model: PreTrainedModel) -> int | None:
+    """How many layers lie below the lowest one that trains, or None if even the embeddings train."""
+    if any(weight.requires_grad for weight in weights_below(model, 0)):
+        return None
+    trains = [any(weight.requires_grad for weight in layer.parameters()) for layer in encoder_layers(model)]
+    return [*trains, True].index(True)
+
+
+def weights_below(model: PreTrainedModel, depth: int) -> list[nn.Parameter]:
+    """All that the output of the lowest `depth` layers depends on."""
+    on_top = (getattr(model.base_model, name, None) for name in ("pooler", "final_norm"))
+    above = [*encoder_layers(model)[depth:], *(part for part in on_top if part is not None)]
+    others = {id(weight) for part in above for weight in part.parameters()}
+    return [weight for weight in model.base_model.parameters() if id(weight) not in others]
+
+
+def drop_out_only_above(model: PreTrainedModel, depth: int | None) -> None:
+    """Frozen embeddings and the frozen layers on top of them run without dropout, so their output can be reused."""
+    if depth is not None:
+        model.base_model.eval()
+        for layer in encoder_layers(model)[depth:]:
+            layer.train()

@@ -1,24 +1,23 @@
 """The device, precision and processes that a fit really gets."""
 
-import ctypes
 import os
-import platform
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import torch
-from accelerate import PartialState
-from accelerate.utils import broadcast_object_list
+import transformers
+from accelerate.state import AcceleratorState, GradientState, PartialState
+from accelerate.utils import broadcast_object_list, gather_object
 
-from tracedata.support.errors import UserError
+from tracedata.support.errors import UserError, say
 from tracerank.machine import usable_cores
 from tracetrain.options import Execution
 
 T = TypeVar("T")
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 @dataclass(frozen=True)
@@ -41,28 +40,53 @@ class Hardware:
         agreed: T = broadcast_object_list([value])[0] if self.processes > 1 else value
         return agreed
 
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """Over the processes. All of them wait here."""
+        return np.asarray(np.sum(gather_object([values]), axis=0)) if self.processes > 1 else values
+
+    def say(self, message: str) -> None:
+        """Once, however many processes there are."""
+        if self.is_main:
+            say(message)
+
 
 def find_hardware(execution: Execution) -> Hardware:
     # Without CPU mode, each of several CPU processes believes that it is the only one.
     asked_for_cpu = execution.cpu or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
     state = PartialState(cpu=asked_for_cpu or not torch.cuda.is_available())
-    launched = int(os.environ.get("WORLD_SIZE", "1"))
-    if launched != state.num_processes:
-        raise UserError(
-            f"WORLD_SIZE is {launched} but {state.num_processes} process(es) joined. "
-            "Start several processes with `accelerate launch`, or unset WORLD_SIZE."
-        )
-    if state.device.type == "cpu":
-        keep_freed_memory()
+    check_processes(state.num_processes)
     return Hardware(state.device, _precision(execution, state.device), state.process_index, state.num_processes)
 
 
-def keep_freed_memory() -> None:
-    """Each pass frees what the next one needs. Getting that back from the system takes a tenth of a CPU step."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-        mallopt(_M_MMAP_MAX, 0)  # also for blocks as large as the embeddings' gradient
+def local_hardware() -> Hardware:
+    """This process alone, in full precision."""
+    return Hardware(torch.device("cuda" if torch.cuda.is_available() else "cpu"), "fp32", rank=0, processes=1)
+
+
+def check_processes(joined: int) -> None:
+    if (launched := int(os.environ.get("WORLD_SIZE", "1"))) != joined:
+        raise UserError(
+            f"WORLD_SIZE is {launched} but {joined} process(es) joined. Start several processes with "
+            "`accelerate launch`, on a CPU with use_cpu=True in any TrainingArguments; or unset WORLD_SIZE."
+        )
+
+
+@contextmanager
+def global_state_restored() -> Iterator[None]:
+    """A Trainer seeds every generator, sets the library's verbosity and configures Accelerate for the whole process."""
+    shared = [kind._shared_state for kind in (PartialState, AcceleratorState, GradientState)]
+    accelerate, verbosity = list(map(dict, shared)), transformers.logging.get_verbosity()
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+        transformers.logging.set_verbosity(verbosity)
+        for state, before in zip(shared, accelerate, strict=True):
+            state.clear()
+            state.update(before)
 
 
 def leave_process_group() -> None:

@@ -1,10 +1,21 @@
-"""Losses that stay exact however a batch is split over passes and processes."""
+"""Losses that stay exact however a batch is split over passes and processes.
 
+Each is called as Trainer calls its `compute_loss_func`, so it also serves a stock Trainer. In place of a model's
+outputs it takes their logits alone, and without `num_items_in_batch` it gives the mean.
+"""
+
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+
+class Loss(Protocol):
+    def __call__(self, outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor: ...
 
 
 def class_weights(non_links: int, links: int) -> tuple[float, float]:
@@ -16,14 +27,25 @@ def class_weights(non_links: int, links: int) -> tuple[float, float]:
 class CrossEntropy:
     weights: tuple[float, float] = (1.0, 1.0)
     focal_gamma: float = 0.0  # above 0, the surer the model is of the right class, the less a pair counts
+    label_smoothing: float = 0.0
 
-    def __call__(self, logits: Tensor, labels: Tensor, num_items_in_batch: Tensor | int) -> Tensor:
-        losses = functional.cross_entropy(logits.float(), labels, reduction="none")
+    def __call__(self, outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor:
+        logits = _logits(outputs).float()
+        losses = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=self.label_smoothing)
         if self.focal_gamma:
             # A power below 1 has no finite slope at 0.
             losses = losses * (-torch.expm1(-losses)).clamp(min=1e-12) ** self.focal_gamma
-        # Torch's weighted mean divides by the weights in this piece of the batch, which differ by piece.
-        return (losses * losses.new_tensor(self.weights)[labels]).sum() / num_items_in_batch
+        return _weighted_mean(losses, labels, self.weights, num_items_in_batch)
+
+
+@dataclass(frozen=True)
+class SquaredError:
+    """Between a sentence encoder's cosine and the label."""
+
+    weights: tuple[float, float] = (1.0, 1.0)
+
+    def __call__(self, outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor:
+        return _weighted_mean((_logits(outputs).float() - labels).square(), labels, self.weights, num_items_in_batch)
 
 
 def contrastive_loss(sources: Tensor, targets: Tensor, is_link: Tensor, scale: float = 20.0) -> Tensor:
@@ -38,13 +60,32 @@ def contrastive_loss(sources: Tensor, targets: Tensor, is_link: Tensor, scale: f
     return (functional.cross_entropy(scores, own) + functional.cross_entropy(scores.T, own)) / 2
 
 
-class SquaredError(torch.nn.Module):
-    """Between cosine and label. `items` is what one piece's sum is divided by."""
+def users_loss(function: Callable[..., Any], device: torch.device) -> Loss:
+    """From a function or torch module that takes logits and labels, or from its class.
 
-    def __init__(self, weights: tuple[float, float], items: float) -> None:
-        super().__init__()
-        self._weights, self._items = weights, items
+    If its first parameter is called `outputs`, as in a Trainer's `compute_loss_func`, it gets the model's outputs.
+    """
+    function = function() if isinstance(function, type) else function
+    called = function.to(device).forward if isinstance(function, torch.nn.Module) else function
+    names = [] if inspect.isbuiltin(called) else list(inspect.signature(called).parameters)
+    counts, takes_outputs = "num_items_in_batch" in names, names[:1] == ["outputs"]
 
-    def forward(self, cosines: Tensor, labels: Tensor) -> Tensor:
-        errors = (cosines.float() - labels).square()
-        return (errors * errors.new_tensor(self._weights)[labels.long()]).sum() / self._items
+    def loss(outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor:
+        count = {"num_items_in_batch": num_items_in_batch} if counts else {}
+        logits = _logits(outputs)
+        # Torch compares a cosine only with a label of its own type.
+        labels = labels.to(logits.dtype) if logits.dim() == 1 else labels
+        value: Tensor = function(outputs if takes_outputs else logits, labels, **count)
+        return value.mean()
+
+    return loss
+
+
+def _logits(outputs: Any) -> Tensor:
+    logits: Tensor = getattr(outputs, "logits", outputs)
+    return logits
+
+
+def _weighted_mean(losses: Tensor, labels: Tensor, weights: tuple[float, float], count: Tensor | int | None) -> Tensor:
+    # Torch's weighted mean divides by the weights in this piece of the batch, which differ by piece.
+    return (losses * losses.new_tensor(weights)[labels.long()]).sum() / (len(labels) if count is None else count)

@@ -6,17 +6,19 @@ from pathlib import Path
 
 import torch
 from datasets import Dataset
-from transformers import AutoModel, AutoModelForMaskedLM, DataCollatorForLanguageModeling, PrinterCallback, Trainer
+from transformers import AutoModel, AutoModelForMaskedLM, DataCollatorForLanguageModeling, Trainer
 
 from tracedata.pairs import Texts
 from tracedata.support.errors import UserError
-from tracerank.encoders.cpu_layers import use_cpu_layers
 from tracerank.encoders.loading import check_length, loading, safe_options
 from tracerank.encoders.model_files import ModelFiles
-from tracetrain.encoders import load_tokenizer
+from tracetrain.cross_encoder.loading import load_tokenizer
+from tracetrain.fast.cpu_layers import cpu_layers
+from tracetrain.fast.memory import freed_memory_kept
 from tracetrain.hardware import find_hardware, leave_process_group
 from tracetrain.options import Execution
-from tracetrain.trainer import OneDeviceArguments, StepProgress
+from tracetrain.trainers.arguments import command_arguments, hardware_of
+from tracetrain.trainers.callbacks import logged_losses, report_progress
 
 
 @dataclass(frozen=True)
@@ -38,28 +40,16 @@ def adapt(files: ModelFiles, texts: Texts, settings: Adaptation, output: Path) -
         encoded = tokenizer(sorted({*texts.sources, *texts.targets}), truncation=True, max_length=settings.max_length)
         collator = DataCollatorForLanguageModeling(tokenizer)
     check_length(files, model, settings.max_length)
-    use_cpu_layers(model)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as folder:
-        arguments = OneDeviceArguments(
-            folder,
-            seed=settings.seed,
-            learning_rate=settings.learning_rate,
-            num_train_epochs=settings.epochs,
-            warmup_steps=0.1,
-            use_cpu=hardware.on_cpu,
-            bf16=hardware.precision == "bf16",
-            fp16=hardware.precision == "fp16",
-            logging_steps=1,
-            save_strategy="no",
-            report_to=[],
-            disable_tqdm=True,
-        )
+        schedule = {"learning_rate": settings.learning_rate, "num_train_epochs": settings.epochs, "warmup_steps": 0.1}
+        arguments = command_arguments(Path(folder), settings.seed, Execution(), hardware, **schedule)
+        arguments.logging_nan_inf_filter = True  # a batch in which no word is masked has no loss
+        hardware = hardware_of(arguments)
         trainer = Trainer(model, arguments, collator, Dataset.from_dict(dict(encoded)))
-        trainer.remove_callback(PrinterCallback)
-        if hardware.is_main:
-            trainer.add_callback(StepProgress("masked words"))
-        trainer.train()
+        report_progress(trainer, lambda: "masked words")
+        with cpu_layers(model), freed_memory_kept():
+            trainer.train()
         leave_process_group()
         if not hardware.is_main:
             return None
@@ -70,6 +60,6 @@ def adapt(files: ModelFiles, texts: Texts, settings: Adaptation, output: Path) -
         encoder.save_pretrained(staging := Path(folder) / "final")
         tokenizer.save_pretrained(staging)
         staging.replace(output)
-    losses = torch.tensor([entry["loss"] for entry in trainer.state.log_history if "loss" in entry])
+    losses = torch.tensor(logged_losses(trainer.state))
     first, last = losses.view(settings.epochs, -1).mean(dim=1)[[0, -1]].tolist()
     return first, last

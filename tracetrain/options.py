@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings
 
 # Raise this when the same recipe, data and seed would give other weights, or a recipe's default
@@ -21,11 +20,3 @@ class Execution(Settings):
     accumulate: int | None = Field(None, ge=1)
     fast_path: bool = True
     cache_gb: float = Field(2.0, ge=0)
-
-    def passes(self, batch_size: int, max_length: int, processes: int, on_cpu: bool) -> int:
-        """Into how many forward passes each process splits its share of a batch."""
-        share = batch_size // processes
-        if share == 0:
-            raise UserError(f"A batch of {batch_size} cannot be split over {processes} processes. Use fewer.")
-        wanted = self.accumulate or (-(-share * max_length // CPU_TOKENS_PER_PASS) if on_cpu else 1)
-        return min(wanted, share)

@@ -1,13 +1,14 @@
 """Which examples make each batch. The order follows from the seed and the epoch alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from tracedata.pairs import Flags, Indices
+from tracedata.support.errors import UserError
+from tracetrain.data.stage_data import StageData
 from tracetrain.recipe import Stage
-from tracetrain.stage_data import StageData
 
 
 def shuffled_batches(is_link: Flags, batch_size: int, generator: np.random.RandomState) -> Indices:
@@ -29,6 +30,27 @@ def balanced_batches(is_link: Flags, batch_size: int, generator: np.random.Rando
     return np.hstack([draw(np.flatnonzero(is_link)), draw(np.flatnonzero(~is_link))])
 
 
+class BalancedBatchSampler:
+    """A `batch_sampler` for any DataLoader. Each pass over it is a new epoch, unless `set_epoch` says which."""
+
+    def __init__(self, labels: Iterable[int], batch_size: int = 32, seed: int = 0) -> None:
+        self._is_link = np.array([label == 1 for label in labels])
+        if batch_size < 2 or batch_size % 2 or self._is_link.all() or not self._is_link.any():
+            raise UserError("Balanced batches need an even batch size, and both links and non-links.")
+        self.batch_size, self._seed, self._epoch = batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __iter__(self) -> Iterator[list[int]]:
+        generator = np.random.RandomState([self._seed, self._epoch])
+        self._epoch += 1
+        yield from balanced_batches(self._is_link, self.batch_size, generator).tolist()
+
+    def __len__(self) -> int:
+        return max(1, len(self._is_link) // self.batch_size)
+
+
 @dataclass(frozen=True)
 class EpochOrder:
     """An epoch is a draw from the stage's data, cut into batches. By default the draw is all of it."""
@@ -42,7 +64,7 @@ class EpochOrder:
         """The non-links and links in one draw."""
         links = int(self.data.labels.is_link.sum())
         non_links = len(self.data.labels) - links
-        if self.stage.loss == "contrastive":
+        if self.stage.compares_links:
             return 0, links
         per_link = 1 if self.stage.sampler == "undersampled" else self.stage.non_links_per_link
         return min(per_link * links, non_links) if per_link else non_links, links
@@ -105,3 +127,7 @@ class SplitBatchSampler:
 
     def __len__(self) -> int:
         return self.order.steps * self.passes
+
+
+def derive_seed(*numbers: int) -> int:
+    return int(np.random.SeedSequence(numbers).generate_state(1)[0])

@@ -12,14 +12,20 @@ from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
+from tracetrain.data.pair_dataset import PairDataset
+from tracetrain.link_model import LinkModel
+from tracetrain.trainers.arguments import LinkArguments
+from tracetrain.trainers.staged import StagedTrainer
 
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
+_MODERNBERT_TOKENS = {"pad_token_id": 0, "bos_token_id": 2, "cls_token_id": 2, "eos_token_id": 3, "sep_token_id": 3}
 _CONFIGS = {
     "bert": _SIZES,
     "roberta": {**_SIZES, "pad_token_id": 0},
     "xlm-roberta": {**_SIZES, "pad_token_id": 0},
     "distilbert": {"dim": 32, "n_layers": 3, "n_heads": 2, "hidden_dim": 64},
     "mpnet": _SIZES,
+    "modernbert": {**_SIZES, "local_attention": 8, "global_attn_every_n_layers": 2, **_MODERNBERT_TOKENS},
     "electra": {**_SIZES, "embedding_size": 16},  # unknown to the fast path
     "albert": {**_SIZES, "embedding_size": 16},
 }
@@ -72,6 +78,20 @@ def encoder(tmp_path_factory):
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         return find_model(str(folder))
+
+    return make
+
+
+@pytest.fixture
+def staged(tmp_path):
+    """A StagedTrainer whose recipe names every setting, and a function that gives its scores for the task's pairs."""
+
+    def make(files, recipe, task, **arguments):
+        model, tokenizer = LinkModel.class_for(recipe).load(files, recipe, 0)
+        args = LinkArguments(tmp_path / "trainer", seed=0, save_strategy="no", logging_steps=1, **arguments)
+        data = PairDataset.of_task(task)
+        trainer = StagedTrainer(model, args, None, data, processing_class=tokenizer, recipe=recipe.resolved())
+        return trainer, lambda: trainer.link_model.scorer(task.texts)(task.labels.pairs).scores
 
     return make
 

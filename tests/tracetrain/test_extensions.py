@@ -11,12 +11,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from tracedata.pairs import Labels, Texts
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
-from tracetrain.cross_encoder.pair_fitting import PairFitting
 from tracetrain.cross_encoder.pair_tokens import PairTokens
+from tracetrain.data.stage_data import split_projects, stage_data
 from tracetrain.losses import CrossEntropy
-from tracetrain.options import Execution
 from tracetrain.recipe import Recipe, Stage
-from tracetrain.stage_data import split_projects, stage_data
+from tracetrain.trainers.callbacks import AfterEachEpoch
 
 
 def recipe_of(*stages, **settings):
@@ -32,13 +31,16 @@ def weights_of(model):
 @pytest.mark.parametrize(
     ("tune", "pattern"), [("biases", r"layer\.[12]\..*\.bias"), ("lora", r"layer\.[12]\.(?!.*LayerNorm).*\.weight")]
 )
-def test_biases_and_lora_change_only_their_own_and_export_plainly(encoder, task, tmp_path, family, tune, pattern):
+def test_biases_and_lora_change_only_their_own_and_export_plainly(
+    staged, encoder, task, tmp_path, family, tune, pattern
+):
     files, recipe = encoder(family), recipe_of({"layers": "2-3", "tune": tune, "lora_rank": 2})
-    fitting = PairFitting(files, recipe, task, Execution())
-    before = weights_of(fitting.model)
-    fitting.trainer(0, tmp_path).train()
-    scores, stored = fitting.score(task.labels.pairs).scores, fitting.weights(recipe.stages)
-    fitting.save(tmp_path / "saved")
+    trainer, score = staged(files, recipe, task)
+    before, during = weights_of(trainer.model), []
+    trainer.add_callback(AfterEachEpoch(lambda _: during.append((score(), trainer.link_model.trained_weights([0])))))
+    trainer.train()
+    scores, stored = during[-1]
+    trainer.save_model(tmp_path / "saved")
 
     model = AutoModelForSequenceClassification.from_pretrained(tmp_path / "saved")
     updates = {name: weight - before[name] for name, weight in weights_of(model).items()}
@@ -48,19 +50,20 @@ def test_biases_and_lora_change_only_their_own_and_export_plainly(encoder, task,
     assert all(re.search(r"(key|\.k)\.bias", name) for name in named - changed)  # softmax ignores that one
     if tune == "lora":
         assert {torch.linalg.matrix_rank(updates[name], atol=1e-5).item() for name in named if "layer" in name} == {2}
-    inputs = PairTokens(fitting.tokenizer, task.texts, 32).inputs(task.labels.pairs)
+    inputs = PairTokens(trainer.processing_class, task.texts, 32).inputs(task.labels.pairs)
     np.testing.assert_allclose(model(**inputs).logits.softmax(dim=1)[:, 1].detach(), scores, atol=1e-5)
-    (restored := PairFitting(files, recipe, task, Execution())).restore(stored)
-    np.testing.assert_allclose(restored.score(task.labels.pairs).scores, scores, atol=1e-5)
+    restored, score = staged(files, recipe, task)
+    restored.link_model.restore(stored)
+    np.testing.assert_allclose(score(), scores, atol=1e-5)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert"])
-def test_a_two_layer_head_starts_afresh(encoder, task, tmp_path, family):
-    fitting = PairFitting(encoder(family), recipe_of({"head": "two-layer"}), task, Execution())
-    before = weights_of(fitting.model)
-    fitting.trainer(0, tmp_path)
-    renewed = {name for name, weight in fitting.model.named_parameters() if not torch.equal(weight, before[name])}
-    assert renewed == {name for name, weight in fitting.model.named_parameters() if weight.requires_grad}
+def test_a_two_layer_head_starts_afresh(staged, encoder, task, family):
+    trainer, _ = staged(encoder(family), recipe_of({"head": "two-layer"}), task)
+    before = weights_of(model := trainer.model)
+    with trainer.link_model.in_stage(trainer.recipe.stages[0]):
+        renewed = {name for name, weight in model.named_parameters() if not torch.equal(weight, before[name])}
+        assert renewed == {name for name, weight in model.named_parameters() if weight.requires_grad}
     assert len(renewed) == 4
 
 

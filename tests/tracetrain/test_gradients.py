@@ -14,16 +14,19 @@ from torch.nn import functional
 from transformers import AutoTokenizer
 
 from tracerank.method import Task
-from tracetrain.encoders import load_for_training
-from tracetrain.fast import packed
+from tracetrain.cross_encoder.loading import load_for_training
+from tracetrain.data.stage_data import stage_data
+from tracetrain.fast.packing import Packing
 from tracetrain.freezing import stage_parameters
-from tracetrain.options import Execution
-from tracetrain.recipe import load_recipe
-from tracetrain.stage_data import stage_data
+from tracetrain.recipe import Recipe, Stage, load_recipe
 
 SCRIPT = Path(__file__).with_name("first_gradient.py")
 first_gradient = runpy.run_path(str(SCRIPT))["first_gradient"]
 STAGES = [("two-stage", 0), ("two-stage", 1), ("standard", 0), ("half-frozen", 0), ("linear-probe", 0)]
+
+
+def passes(count, **more):
+    return {"gradient_accumulation_steps": count, **more}
 
 
 def assert_equals_stock(result, files, recipe, texts, labels, stage_index=0):
@@ -41,30 +44,30 @@ def assert_equals_stock(result, files, recipe, texts, labels, stage_index=0):
     torch.testing.assert_close(gradient, expected, atol=5e-6, rtol=1e-4)
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "modernbert", "electra"])
 def test_each_family_in_each_stage(encoder, example, batch, family):
     files = encoder(family)
     for name, stage in STAGES:
         case = (files, load_recipe(name, max_length=40), example.texts, batch)
-        assert_equals_stock(first_gradient(*case, Execution(), stage), *case, stage)
+        assert_equals_stock(first_gradient(*case, {}, stage), *case, stage)
 
 
 @pytest.mark.parametrize(
-    "execution",
-    [Execution(accumulate=4), Execution(accumulate=5), Execution(fast_path=False, accumulate=3), Execution(cache_gb=0)],
+    "arguments",
+    [passes(4), passes(5), passes(3, fast_path=False), {"cache_gb": 0}],
     ids=["even passes", "uneven passes", "slow path", "no cache"],
 )
-def test_accumulation_and_the_slow_path(encoder, example, batch, execution):
+def test_accumulation_and_the_slow_path(encoder, example, batch, arguments):
     for stage in (0, 1):
         case = (encoder(), load_recipe("two-stage", max_length=40), example.texts, batch)
-        assert_equals_stock(first_gradient(*case, execution, stage), *case, stage)
+        assert_equals_stock(first_gradient(*case, arguments, stage), *case, stage)
 
 
-@pytest.mark.parametrize("family", ["bert", "mpnet"])
+@pytest.mark.parametrize("family", ["bert", "mpnet", "modernbert"])
 def test_the_padded_attention_that_gpus_use(encoder, example, batch, family, monkeypatch):
-    monkeypatch.setattr(packed.Packing, "pad_attention", True)
+    monkeypatch.setattr(Packing, "pad_attention", True)
     case = (encoder(family), load_recipe("standard", max_length=40), example.texts, batch)
-    assert_equals_stock(first_gradient(*case, Execution()), *case)
+    assert_equals_stock(first_gradient(*case, {}), *case)
 
 
 @pytest.mark.parametrize("family", ["bert", "mpnet"])
@@ -76,7 +79,22 @@ def test_the_attention_that_dropout_uses(encoder, example, batch, family):
     )
     assert "1e-12," in config.read_text().split("attention_probs_dropout_prob")[1][:12]
     case = (files, load_recipe("standard", max_length=40), example.texts, batch)
-    assert_equals_stock(first_gradient(*case, Execution()), *case)
+    assert_equals_stock(first_gradient(*case, {}), *case)
+
+
+def whole_model_recipe(kind):
+    """What a trainer without a recipe must equal."""
+    stage = Stage(
+        layers="all", embeddings=True, loss="weighted" if kind == "weighted" else "plain", learning_rate=1, epochs=1
+    )
+    return Recipe(name="whole", max_length=40, stages=[stage])
+
+
+@pytest.mark.parametrize("kind", ["weighted", "balanced", "own mean", "own sum"])
+@pytest.mark.parametrize("count", [1, 4])
+def test_the_trainers_without_a_recipe_and_the_users_losses(encoder, example, batch, kind, count):
+    case = (encoder(), whole_model_recipe(kind), example.texts, batch)
+    assert_equals_stock(first_gradient(*case, passes(count, per_device_train_batch_size=32 // count), 0, kind), *case)
 
 
 def bi_encoder_recipe():
@@ -99,25 +117,37 @@ def assert_equals_stock_bi_encoder(result, files, recipe, texts, labels, stage_i
     torch.testing.assert_close(gradient, expected, atol=5e-6, rtol=1e-4)
 
 
-@pytest.mark.parametrize("passes", [1, 3])
-def test_a_bi_encoder_under_accumulation(encoder, example, batch, passes):
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_bi_encoder_under_accumulation(encoder, example, batch, count):
     case = (encoder(), bi_encoder_recipe(), example.texts, batch)
-    assert_equals_stock_bi_encoder(first_gradient(*case, Execution(accumulate=passes)), *case)
+    assert_equals_stock_bi_encoder(first_gradient(*case, passes(count)), *case)
 
 
 def test_two_cpu_ranks(encoder, example, batch, tmp_path, loopback_only):
     recipe = load_recipe("two-stage", max_length=40)
     jobs = [
-        (files, recipe, example.texts, batch, Execution(accumulate=passes), stage)
+        (files, recipe, example.texts, batch, passes(count), stage, "staged")
         for files in (encoder(), encoder("electra"))
-        for passes, stage in ((1, 0), (3, 0), (2, 1))
+        for count, stage in ((1, 0), (3, 0), (2, 1))
     ]
-    jobs.append((encoder(), bi_encoder_recipe(), example.texts, batch, Execution(accumulate=3), 0))
+    jobs.append((encoder(), bi_encoder_recipe(), example.texts, batch, passes(3), 0, "staged"))
+    for kind in ("weighted", "balanced", "own mean", "own sum"):
+        jobs.append(
+            (
+                encoder(),
+                whole_model_recipe(kind),
+                example.texts,
+                batch,
+                passes(2, per_device_train_batch_size=8),
+                0,
+                kind,
+            )
+        )
     (job := tmp_path / "job").write_bytes(pickle.dumps(jobs))
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     subprocess.run([*loopback_only, *launch, "--main_process_ip=127.0.0.1", SCRIPT, job], check=True, timeout=200)
     for rank in (0, 1):
         for arguments, result in zip(jobs, pickle.loads(job.with_suffix(f".{rank}").read_bytes()), strict=True):
-            assert (result[2].rank, result[2].processes) == (rank, 2)
-            check = assert_equals_stock if arguments[1] is recipe else assert_equals_stock_bi_encoder
+            assert result[2] == (rank, 2)
+            check = assert_equals_stock if arguments[1].kind.reads_pairs else assert_equals_stock_bi_encoder
             check(result, *arguments[:4], arguments[5])

@@ -33,6 +33,9 @@ class Hub(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         hub.received.append(self.path.encode() + body)
         address = f"http://127.0.0.1:{hub.server_port}"
+        writes = path == "/api/repos/create" or "/preupload/" in path or "/commit/" in path
+        if writes and "read-only" in self.headers.get("Authorization", ""):
+            return self.answer({"error": "Forbidden"}, 403)
         if path == "/api/repos/create":
             request = json.loads(body)
             name = f"{request['organization']}/{request['name']}"
@@ -73,6 +76,9 @@ class Hub(BaseHTTPRequestHandler):
         if action.startswith("commit/"):
             for line in map(json.loads, body.splitlines()[1:]):
                 item = line["value"]
+                if line["key"] == "deletedFile":
+                    del files[item["path"]]
+                    continue
                 files[item["path"]] = (
                     self.server.blobs[item["oid"]] if "oid" in item else base64.b64decode(item["content"])
                 )

@@ -9,15 +9,15 @@ from transformers import AutoTokenizer
 
 from tracedata.pairs import Labels, Texts
 from tracedata.workspace.lookup import load_project
-from tracerank.encoders.cpu_layers import BulkDropout, WideLinear
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
 from tracetrain.cross_encoder.pair_tokens import PairTokens
+from tracetrain.data.stage_data import StageData, stage_data
+from tracetrain.fast.cpu_layers import BulkDropout, WideLinear
 from tracetrain.fast.frozen_cache import FrozenCache
 from tracetrain.losses import class_weights, contrastive_loss
 from tracetrain.recipe import Stage, load_recipe
 from tracetrain.samplers import EpochOrder, SplitBatchSampler
-from tracetrain.stage_data import StageData, stage_data
 
 
 def test_class_weights_on_cm1_subset(shared):

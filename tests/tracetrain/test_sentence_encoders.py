@@ -10,8 +10,8 @@ from sentence_transformers import SentenceTransformer
 
 from tracedata.pairs import Labels, Texts, as_pairs
 from tracerank.method import Task
+from tracetrain.data.stage_data import stage_data
 from tracetrain.recipe import load_recipe
-from tracetrain.stage_data import stage_data
 
 RUN = ("--data", "example", "--model", "tiny-random", "--max-length", "32", "--fold", "1/4")
 

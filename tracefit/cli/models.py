@@ -36,12 +36,14 @@ def adapt(
 
 
 def push(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The output of a training run.")],
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="The output of a training run, or of a trainer's save_model.")
+    ],
     repository: Annotated[str, Argument(metavar="REPO", help="Such as my-team/my-model.")],
     public: Public = False,
 ) -> None:
     """Upload a checkpoint to a private hub repository."""
-    from tracetrain.runs import hub
+    from tracetrain.hub import push as hub
 
     with exit_on_user_error():
-        print(hub.push(folder, repository, public))
+        print(hub.push(folder, hub.Destination(repository, public)))

@@ -43,12 +43,7 @@ class ModelFiles:
         if self.prefixes:
             return self.prefixes[0], self.prefixes[-1]
         saved = self.settings("config_sentence_transformers.json")
-        prompts, default = saved.get("prompts") or {}, saved.get("default_prompt_name")
-        for_sources, for_targets = (
-            next(filter(None, map(prompts.get, (*names, default))), "")
-            for names in (["query"], ["document", "passage", "corpus"])
-        )
-        return for_sources, for_targets
+        return side_prompts(saved.get("prompts") or {}, saved.get("default_prompt_name"))
 
     @property
     def encoder_version(self) -> str:
@@ -74,6 +69,15 @@ class ModelFiles:
             raise UserError(f"{self.name}: modules.json is damaged. Fetch the model again.") from None
         if foreign := [name for name in types if not name.startswith("sentence_transformers.")]:
             raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")
+
+
+def side_prompts(prompts: dict[str, Any], default: str | None) -> tuple[str, str]:
+    """Of a sentence encoder's named prompts, the query's and the document's."""
+    for_sources, for_targets = (
+        next(filter(None, map(prompts.get, (*names, default or ""))), "")
+        for names in (["query"], ["document", "passage", "corpus"])
+    )
+    return for_sources, for_targets
 
 
 def find_model(name: str, only_to_encode: bool = False) -> ModelFiles:

@@ -1,14 +1,11 @@
-"""A vector for each text, through Sentence Transformers."""
+"""Loading an encoder through Sentence Transformers."""
 
 from sentence_transformers import SentenceTransformer
 from transformers import PreTrainedModel
 
-from tracedata.pairs import Texts
 from tracedata.support.errors import UserError
-from tracerank.encoders.cpu_layers import use_cpu_layers
 from tracerank.encoders.loading import check_length, check_tokenizer, loading, longest_input, safe_options
 from tracerank.encoders.model_files import ModelFiles
-from tracerank.vectors import Vectors
 
 
 def load_encoder(files: ModelFiles, max_length: int | None, device: str | None = None) -> SentenceTransformer:
@@ -23,7 +20,6 @@ def load_encoder(files: ModelFiles, max_length: int | None, device: str | None =
     model = transformer_of(encoder)
     encoder.max_seq_length = max_length or min(encoder.max_seq_length or 2**31, longest_input(model))
     check_length(files, model, encoder.max_seq_length)
-    use_cpu_layers(encoder)
     return encoder
 
 
@@ -31,7 +27,3 @@ def transformer_of(encoder: SentenceTransformer) -> PreTrainedModel:
     if encoder.transformers_model is None:
         raise UserError("This sentence encoder has no transformer in it. Use another.")
     return encoder.transformers_model
-
-
-def encode(encoder: SentenceTransformer, texts: Texts) -> Vectors:
-    return Vectors.of(texts, lambda distinct: encoder.encode(distinct, show_progress_bar=False))

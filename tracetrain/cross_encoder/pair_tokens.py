@@ -1,6 +1,5 @@
 """Model inputs for pairs, from texts that are each tokenised once."""
 
-from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -8,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from tracedata.pairs import Indices, Pairs, Texts, as_pairs
+from tracedata.pairs import Indices, Pairs, Texts
 
 
 class PairTokens:
@@ -54,11 +53,6 @@ class PairTokens:
         if "token_type_ids" in self._tokenizer.model_input_names:
             inputs["token_type_ids"] = segments
         return {name: torch.from_numpy(values) for name, values in inputs.items()}
-
-    def collate(self, examples: Sequence[Mapping[str, int]]) -> dict[str, Tensor]:
-        """A batch from rows of `tracedata.examples.pair_examples`."""
-        pairs = as_pairs([(example["source"], example["target"]) for example in examples])
-        return {**self.inputs(pairs), "labels": torch.tensor([example["label"] for example in examples])}
 
     def _kept(self, pairs: Pairs) -> Indices:
         """Tokens kept of each side: the longer text is cut first, and keeps the odd token.

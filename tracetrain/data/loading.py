@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,12 +20,13 @@ if TYPE_CHECKING:
 
 
 def load_dataset(
-    name: str | os.PathLike[str], *, fold: str | None = None, seed: int = 0, complete: bool = False
+    name: str | os.PathLike[str] | Project, *, fold: str | None = None, seed: int = 0, complete: bool = False
 ) -> "DatasetDict":
     """Labelled pairs, with the columns `source_id`, `target_id`, `source`, `target` and `label` (1 for a link).
 
     Args:
-        name: A benchmark, a project as the commands name it, or a CSV, JSONL or Parquet table of pairs.
+        name: A benchmark, a project as the commands name it or as `load_project` gives it, or
+            a CSV, JSONL or Parquet table of pairs.
         fold: "I/K" holds out the I-th of K stratified parts as `test`. Without it there is only `train`.
         seed: Draws the parts. They are those of `tracefit train` and of a sweep with this seed.
         complete: Every unlisted pair is a non-link, as in a benchmark. Otherwise a project's `train` has its known
@@ -34,7 +36,7 @@ def load_dataset(
 
     from tracedata.dataset import as_dataset
 
-    project = load_pairs(os.fspath(name), complete)
+    project = load_pairs(name if isinstance(name, Project) else os.fspath(name), complete)
     training, held_out = split_pairs(project, fold, seed)
     report_left_out(project.left_out)
     for note in presumptions(project, training, held_out, "complete=True"):
@@ -43,9 +45,12 @@ def load_dataset(
     return DatasetDict({split: as_dataset(project, labels) for split, labels in splits.items() if labels is not None})
 
 
-def load_pairs(name: str, complete: bool = False) -> Project:
+def load_pairs(name: str | Project, complete: bool = False) -> Project:
     """A project or a table of pairs, with links to learn from."""
-    project = read_pair_table(Path(name), complete) if is_pair_table(Path(name)) else load_project(name, complete)
+    if isinstance(name, Project):
+        project = replace(name, complete=complete or name.complete)
+    else:
+        project = read_pair_table(Path(name), complete) if is_pair_table(Path(name)) else load_project(name, complete)
     if not len(project.known.links):
         cause = f" ({project.left_out[-1]})" if project.left_out else ""
         raise UserError(f"{project.name} has no links to learn from{cause}. List some first.")

@@ -28,14 +28,15 @@ def remove_checkpoints(folder: Path, but: Path | None = None) -> None:
 class TimedCheckpoints(TrainerCallback):
     """Saves by the clock, since a step takes ten seconds on one machine and a twentieth of one on another."""
 
-    def __init__(self, folder: Path, seconds: float, steps_per_epoch: int, hardware: Hardware) -> None:
-        self._folder, self._seconds = folder, seconds
-        self._steps_per_epoch, self._hardware = steps_per_epoch, hardware
+    def __init__(self, seconds: float, hardware: Hardware) -> None:
+        self._seconds, self._hardware = seconds, hardware
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         self._last_saved = time.monotonic()
 
     def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         # An epoch's last step is saved after the epoch's evaluation, which a resumed run would skip.
-        if state.global_step % self._steps_per_epoch:
+        if state.epoch % 1:
             self.on_epoch_end(args, state, control)
 
     def on_epoch_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
@@ -45,7 +46,7 @@ class TimedCheckpoints(TrainerCallback):
     def on_save(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         PartialState().wait_for_everyone()
         if self._hardware.is_main:
-            checkpoint = self._folder / f"checkpoint-{state.global_step}"
+            checkpoint = Path(args.output_dir) / f"checkpoint-{state.global_step}"
             (checkpoint / _MARK).touch()
-            remove_checkpoints(self._folder, but=checkpoint)
+            remove_checkpoints(checkpoint.parent, but=checkpoint)
         self._last_saved = time.monotonic()

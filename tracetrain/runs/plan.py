@@ -14,7 +14,8 @@ from tracerank.method import Task
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.presumed import with_presumed_non_links
 from tracetrain.recipe import Recipe
-from tracetrain.stage_data import check_task
+from tracetrain.data.stage_data import check_task
+from tracetrain.data.loading import presumptions, split_pairs
 from tracerank.encoders.tiny import find_encoder
 
 
@@ -33,7 +34,7 @@ class RunPlan:
         return {
             "data": [self.task.digest, self.held_out and self.held_out.digest],
             "recipe": self.recipe.identity(),
-            "model": self.files.version,
+            "model": self.recipe.kind.version(self.files),
             "seed": self.task.seed,
             "fold": self.fold,
         }
@@ -52,53 +53,27 @@ class RunPlan:
         notes += [f"{other.name}: also training on its {len(other.known.links)} links." for other in self.others]
         if self.recipe.validation:
             notes.append(f"{self.recipe.validation:.0%} of those pairs are kept for validation.")
-        if presumed := (0 if self.project.complete else (~among(training.pairs, self.project.known.pairs)).sum()):
-            notes.append(
-                f"{presumed} non-links are presumed: unlisted pairs that look least like links. "
-                "If every unlisted pair is a non-link, pass --complete."
-            )
+        notes += presumptions(self.project, training, self.held_out, "--complete")
         if incomplete := [other.name for other in self.others if not other.complete]:
             notes.append(f"Non-links are presumed in {', '.join(incomplete)}.")
-        if self.held_out and not self.project.complete:
-            notes.append("The held-out fold counts every unlisted pair as a non-link.")
         return notes
 
 
 def plan_run(project: Project, recipe: Recipe, seed: int, fold: str | None, others: Sequence[Project] = ()) -> RunPlan:
-    for one in (project, *others):
-        if not len(one.known.links):
-            cause = f" ({one.left_out[-1]})" if one.left_out else ""
-            raise UserError(f"{one.name} has no links to learn from{cause}. List some in links.csv.")
-    task, held_out = Task.of(project), None
-    known = task.labels
-    if fold:
-        if related := [other.name for other in others if are_related(project, other)]:
-            raise UserError(f"{related[0]} shares text with {project.name}, so no fold is held out. Leave it out.")
-        index, count = _parse_fold(fold)
-        matrix = project.matrix()
-        held_out = matrix[stratified_parts(matrix.is_link, count, seed) == index - 1]
-        known = known[~among(known.pairs, held_out.pairs)]
-    if not project.complete:  # here and not in training, which cannot know the held-out pairs
-        known = with_presumed_non_links(project.texts, known, seed, held_out.pairs if held_out else None)
-    task = replace(task, labels=known, others=tuple(map(Task.of, others)), seed=seed, complete=True)
+    if fold and (related := [other.name for other in others if are_related(project, other)]):
+        raise UserError(f"{related[0]} shares text with {project.name}, so no fold is held out. Leave it out.")
+    training, held_out = split_pairs(project, fold, seed)
+    task = Task(project.texts, training, tuple(map(Task.of, others)), seed)
     check_task(task, recipe)
     return RunPlan(project, recipe, check_fit(recipe, find_encoder(recipe.model)), others, fold, task, held_out)
 
 
 def check_fit(recipe: Recipe, files: ModelFiles) -> ModelFiles:
     """Refuse what the model's config alone rules out. Loading the model checks the rest."""
-    if recipe.architecture != "classifier":
-        files.check_sentence_encoder()
+    recipe.kind.check_model(files)
     if depth := files.config.get("num_hidden_layers"):
         for stage in recipe.stages:
             stage.layer_indices(depth)
     if 0 < files.config.get("max_position_embeddings", 0) < recipe.max_length:
         raise UserError(f"{files.name} cannot read {recipe.max_length} tokens. Lower max_length.")
     return files
-
-
-def _parse_fold(fold: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", fold)
-    if not match or not 1 <= int(match[1]) <= int(match[2]) or int(match[2]) < 2:
-        raise UserError(f"--fold {fold} names no fold. Write I/K with K from 2 and I from 1 to K, such as 1/4.")
-    return int(match[1]), int(match[2])

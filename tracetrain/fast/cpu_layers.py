@@ -1,12 +1,15 @@
 """Stand-ins for two of torch's layers that are slow on a CPU. They hold the same weights under the same names."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tracedata.support.errors import say
 from tracerank.machine import cpu_name
 
 _LEVELS = 2**16  # the dropout rate is rounded to a multiple of 1 / _LEVELS
@@ -14,10 +17,6 @@ _ONEDNN_IS_FASTER = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in cpu_name()
 )
 _MULTIPLICATIONS_WORTH_A_KERNEL = 2**25  # oneDNN compiles one for each new shape
-
-# Few shapes come back after their own pass, and by default a thousand kernels stay scattered over the heap.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "32")
 
 
 class BulkDropout(nn.Dropout):
@@ -38,7 +37,7 @@ class WideLinear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         large = input.numel() * self.out_features >= _MULTIPLICATIONS_WORTH_A_KERNEL
-        if not (large and input.is_cpu) or torch.is_autocast_enabled("cpu"):
+        if not (large and input.is_cpu and input.dtype == torch.float32) or torch.is_autocast_enabled("cpu"):
             return super().forward(input)
         rows = input.reshape(-1, self.in_features)
         output: Tensor = _Product.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
@@ -67,9 +66,29 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     return output
 
 
-def use_cpu_layers(model: nn.Module) -> None:
-    for module in model.modules():
-        if type(module) is nn.Dropout:
-            module.__class__ = BulkDropout
-        elif type(module) is nn.Linear and _ONEDNN_IS_FASTER:
-            module.__class__ = WideLinear
+@cache
+def _wide_linear_works() -> bool:
+    """It calls a private operator of torch's."""
+    values = torch.arange(12.0, dtype=torch.float32, device="cpu").view(3, 4)
+    try:
+        works = torch.allclose(_linear(values, values, values[:, 0].clone()), values @ values.T + values[:, 0])
+    except (AttributeError, RuntimeError, TypeError):
+        works = False
+    if not works:
+        say("This version of torch has changed its oneDNN product, so its own, slower linear layers are used.")
+    return works
+
+
+@contextmanager
+def cpu_layers(model: nn.Module) -> Iterator[None]:
+    stand_ins: dict[type[nn.Module], type[nn.Module]] = {nn.Dropout: BulkDropout}
+    if _ONEDNN_IS_FASTER and _wide_linear_works():
+        stand_ins[nn.Linear] = WideLinear
+    replaced = [(module, type(module)) for module in model.modules() if type(module) in stand_ins]
+    for module, kind in replaced:
+        module.__class__ = stand_ins[kind]
+    try:
+        yield
+    finally:
+        for module, kind in replaced:
+            module.__class__ = kind

@@ -1,17 +1,13 @@
-"""Loading a model as a pair classifier, and saving what training changed."""
+"""Loading a model as a pair classifier."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import safetensors.torch
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from tracedata.support.errors import UserError
 from tracerank.encoders.loading import check_tokenizer, loading, safe_options
 from tracerank.encoders.model_files import ModelFiles
-from tracetrain.freezing import stage_parameters
-from tracetrain.recipe import Stage
 
 LABELS = {0: "no link", 1: "link"}
 
@@ -38,13 +34,17 @@ def load_for_training(files: ModelFiles, seed: int, ranking_head: bool = False) 
 
 def as_link_classifier(model: PreTrainedModel) -> None:
     """Give the model its two labels. A reranker's one score becomes the log-odds of a link."""
+    if model.config.num_labels > len(LABELS):
+        raise UserError(f"The model has {model.config.num_labels} labels. Load it with num_labels=2.")
     if model.config.num_labels == 1:
         head = [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1]
-        for name, weight in list(head.named_parameters()):
+        for weight in head.parameters():
             halves = torch.cat([-weight.detach() / 2, weight.detach() / 2])
-            head.register_parameter(name, torch.nn.Parameter(halves, weight.requires_grad))
+            weight.data, weight.grad = halves, None  # in place, since an optimiser may hold it already
         head.out_features = model.num_labels = len(LABELS)
         model.config.problem_type = None
+    elif model.config.id2label[1] != "LABEL_1":  # the user has named them
+        return
     model.config.id2label, model.config.label2id = dict(LABELS), {name: index for index, name in LABELS.items()}
 
 
@@ -56,17 +56,6 @@ def load_trained(files: ModelFiles) -> PreTrainedModel:
         )
     model.eval()
     return model
-
-
-def trained_weights(model: PreTrainedModel, stages: Sequence[Stage]) -> bytes:
-    """What these stages trained. The rest comes back from the base model and the seed."""
-    weights = {name: weight.detach() for stage in stages for name, weight in stage_parameters(model, stage).items()}
-    return safetensors.torch.save(weights)
-
-
-def restore_trained_weights(model: PreTrainedModel, stored: bytes) -> None:
-    for name, weight in safetensors.torch.load(stored).items():
-        model.get_parameter(name).data.copy_(weight)
 
 
 def _load(files: ModelFiles, **options: Any) -> tuple[PreTrainedModel, list[str]]:

@@ -1,15 +1,14 @@
 """The examples that one stage trains on, out of a task's projects."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
-from tracedata.pairs import Flags, Indices, Labels, Texts, among, as_pairs
+from tracedata.pairs import Flags, Indices, Labels, Texts
 from tracedata.splits import stratified_share
 from tracedata.support.errors import UserError
 from tracerank.method import Task
-from tracerank.presumed import NON_LINKS_PER_LINK, labelled_projects
+from tracerank.presumed import labelled_projects
 from tracetrain.recipe import Recipe, Stage
 
 _HARD_SHARE = 0.1  # of a project's non-links, those most alike in wording
@@ -27,10 +26,7 @@ class StageData:
 
 def stage_data(task: Task, recipe: Recipe, stage: Stage) -> StageData:
     projects, _ = split_projects(task, recipe, stage)
-    if recipe.architecture == "clusters":
-        projects = [_target_pairs(project, task.seed) for project in projects]
-        if not any(len(project.labels.links) for project in projects):
-            raise UserError("clusters learns from targets that share a source, and no two do. Use bi-encoder.")
+    projects = recipe.kind.training_pairs(projects, task.seed)
     sources: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     pairs = []
@@ -63,14 +59,9 @@ def split_projects(task: Task, recipe: Recipe, stage: Stage) -> tuple[list[Task]
 
 def check_task(task: Task, recipe: Recipe) -> None:
     """Refuse data that the recipe cannot train on or score."""
-    check_clusters(task.texts, recipe)
+    recipe.kind.check_texts(recipe, task.texts)
     for stage in recipe.stages:
         stage_data(task, recipe, stage)
-
-
-def check_clusters(texts: Texts, recipe: Recipe) -> None:
-    if recipe.clusters and recipe.clusters > len(texts.targets):
-        raise UserError(f"{len(texts.targets)} targets cannot fill {recipe.clusters} clusters. Ask for fewer.")
 
 
 def _hard_non_links(project: Task) -> Flags:
@@ -81,16 +72,3 @@ def _hard_non_links(project: Task) -> Flags:
     by_likeness = np.argsort(-likeness, kind="stable")
     non_links = by_likeness[~labels.is_link[by_likeness]]
     return np.isin(np.arange(len(labels)), non_links[: int(np.ceil(_HARD_SHARE * len(non_links)))])
-
-
-def _target_pairs(project: Task, seed: int) -> Task:
-    """Pairs of targets: all that share a source, and a sample of the rest."""
-    by_source: dict[int, list[int]] = {}
-    for source, target in project.labels.links.tolist():
-        by_source.setdefault(source, []).append(target)
-    siblings = as_pairs(sorted({pair for group in by_source.values() for pair in combinations(sorted(group), 2)}))
-    targets = project.texts.targets
-    drawn = np.random.RandomState(seed).randint(len(targets), size=(NON_LINKS_PER_LINK * len(siblings), 2))
-    drawn = np.unique(np.sort(as_pairs(drawn), axis=1), axis=0)
-    pairs = np.concatenate([siblings, drawn[(drawn[:, 0] != drawn[:, 1]) & ~among(drawn, siblings)]])
-    return Task(Texts(targets, targets), Labels(pairs, np.arange(len(pairs)) < len(siblings)))

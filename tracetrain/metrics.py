@@ -1,4 +1,4 @@
-"""tracerank's metrics as an `evaluate` metric that works offline."""
+"""tracerank's metrics for Trainers: as an `evaluate` metric that works offline, and as `compute_metrics`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import datasets
 import evaluate
 import numpy as np
+from scipy.special import softmax
+from transformers import EvalPrediction
 
 from tracedata.pairs import Labels, as_pairs
 from tracerank.metrics import measure
@@ -38,3 +40,12 @@ def link_metrics(scored: ScoredPairs, rule: Rule, truth: Labels) -> dict[str, fl
     return dict(
         metric.compute(predictions=scored.scores, references=truth.is_link, sources=truth.pairs[:, 0], rule=rule)
     )
+
+
+def compute_metrics(prediction: EvalPrediction) -> dict[str, float]:
+    """For a stock Trainer with a classifier. That does not say which pairs share a source, so MAP is left out."""
+    logits = prediction.predictions[0] if isinstance(prediction.predictions, tuple) else prediction.predictions
+    pairs = as_pairs([(0, row) for row in range(len(logits))])
+    scored = ScoredPairs(pairs, softmax(np.asarray(logits, dtype=float), axis=1)[:, 1])
+    metrics = link_metrics(scored, LIKELIER_CLASS, Labels(pairs, np.asarray(prediction.label_ids) == 1))
+    return {name: value for name, value in metrics.items() if name != "map"}

@@ -1,0 +1,1 @@
+"""Subclasses of `transformers.Trainer` for pairs of texts. Commands and sweeps train through them too."""
