@@ -58,7 +58,8 @@ class SentenceEncoder(LinkModel):
         return PairTexts(self.model, self._prompts, texts, labels.links)
 
     def outputs(self, model: nn.Module, inputs: Inputs) -> PairVectors:
-        sources, targets = (model(inputs[side])["sentence_embedding"] for side in ("sources", "targets"))
+        # DDP looks for the outputs only in a plain dict.
+        sources, targets = (model(dict(inputs[side]))["sentence_embedding"] for side in ("sources", "targets"))
         return PairVectors(sources, targets, inputs["is_link"])
 
     def loss(self, stage: Stage, class_weights: tuple[float, float], label_smoothing: float) -> Loss:

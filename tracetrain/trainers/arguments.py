@@ -120,6 +120,5 @@ def stage_arguments(args: TrainingArguments, stage: Stage, passes: int, folder: 
     args.gradient_accumulation_steps = passes
     args.per_device_train_batch_size = max(1, stage.batch_size // (passes * args.world_size))
     args.average_tokens_across_devices = True
-    args.ddp_broadcast_buffers = False  # it would break the graph of an encoder that runs twice in a pass
     args.push_to_hub = False  # Trainer would upload the whole folder at each checkpoint
     return args

@@ -81,6 +81,8 @@ class StagedTrainer(LinkTrainer):
         if self._optimizer_options:
             kind, settings = self._optimizer_options
             self.optimizer_cls_and_kwargs = kind, {**settings, "lr": stage.learning_rate}
+        if not self.recipe.kind.reads_pairs:  # the encoder runs twice in a pass, and its buffers must stay as they are
+            self.args.ddp_broadcast_buffers = False
         self.create_accelerator_and_postprocess()
         with self.link_model.in_stage(stage):
             yield
