@@ -5,6 +5,7 @@ import re
 from tracedata.formats import attributes, vocabulary
 from tracedata.formats.document import HEADING, Document, Item, Reference, Unread
 from tracedata.formats.prose.blocks import Block
+from tracedata.formats.prose.rules import wording
 from tracedata.formats.prose.rules.drafts import Draft, LinkLine
 from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace
 from tracedata.formats.prose.rules.labels import label_of
@@ -30,6 +31,8 @@ def item_of(draft: Draft, document: Document, reading: Reading) -> Item:
         item.skipped = HEADING
     if not item.text and not item.skipped:
         item.text, item.title = item.title, ""
+    if wording.is_withdrawal(item.text):
+        item.skipped = "is marked as deleted"
     _describe(item, draft, document, reading)
     return item
 

@@ -162,7 +162,12 @@ def _report_loose(
     elsewhere: dict[int, list[Block]] = {}
     for block in loose:
         least = wording.SHALL if block.section.topic in ("aside", "history") else wording.SHOULD
-        if block.kind in ("paragraph", "item", "note") and block.style != MARGIN and wording.force(block.text) >= least:
+        if (
+            block.kind in ("paragraph", "item", "note")
+            and block.style != MARGIN
+            and wording.force(block.text) >= least
+            and not wording.announces(block.text)
+        ):
             if file_of[block] in has_requirements or len(files) == 1:
                 document.unread.append(Unread(block.place, _UNCLAIMED, block.text))
             else:

@@ -95,6 +95,8 @@ def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
     try:
         read_items(trial, [table_of(block)], reading.fields)
     except UserError as error:
+        if any(map(ids.is_one, rows[0].cells)) and any(map(wording.force, rows[0].cells)):
+            return None  # it has no header, so its rows are read as tagged paragraphs
         binding = sum(any(wording.force(cell) >= wording.MUST for cell in row.cells) for row in rows[1:])
         return Listing(block, reading, [], False, is_sure=2 * binding > len(rows) - 1, error=error)
     items = [item for item in trial.items if item.id and item.text and not item.skipped]
@@ -193,7 +195,9 @@ def read_listing(document: Document, listing: Listing) -> None:
     before = len(document.items)
     read_items(document, [table_of(listing.block)], listing.reading.fields)
     counted = {row.place for row in listing.block.rows if row.is_counted}
-    for item in document.items[before:]:
-        item.id_is_generated |= item.place in counted
+    items = document.items[before:]
+    are_row_numbers = all(item.id.rstrip(".") == str(number) for number, item in enumerate(items, start=1))
+    for item in items:
+        item.id_is_generated |= are_row_numbers or item.place in counted
         take_out_labels(item, document, listing.reading)
         item.notes = f"{item.notes}{listing.remarks.get(item.place, '')}".strip()

@@ -52,13 +52,26 @@ def _render(text: str, path: Path, first_line: int) -> str:
     parser = _parser()
     environment = {"path": path, "first_line": first_line}
     tokens = parser.parse(text, environment)
-    for token in tokens:
+    for at, token in enumerate(tokens):
+        if token.children:
+            _drop_decoration(token.children, tokens[max(at - 2, 0) : at])
         if token.level >= MAX_NESTING - 1:
             raise UserError(f"{path} nests lists or quotations past the limit of {MAX_NESTING // 2}. Flatten it.")
         if token.map and token.nesting == 1:
             token.attrSet("data-line", first_line + token.map[0] + 1)
     html: str = parser.renderer.render(tokens, parser.options, environment)
     return html
+
+
+def _drop_decoration(parts: Sequence[Token], above: Sequence[Token]) -> None:
+    """The box of a task, the anchor of a heading, and the mark that makes a quotation a note."""
+    if above[0].type == "list_item_open":
+        parts[0].content = re.sub(r"^\[[ xX]\] +", "", parts[0].content)
+    elif above[-1].type == "heading_open":
+        parts[-1].content = re.sub(r" ?\{[#:][^{}]*\}$", "", parts[-1].content)
+    elif above[0].type == "blockquote_open" and re.fullmatch(r"\[![A-Z]+\]", parts[0].content):
+        parts[0].content = ""
+        above[0].attrSet("class", "note")
 
 
 @cache

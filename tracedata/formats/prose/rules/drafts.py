@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from tracedata.formats.prose.blocks import Block, one_line
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Tag, is_openfasttrace
+from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace, names_requirement, shape_of
 from tracedata.formats.prose.rules.labels import Label, Role
 
 # As AUTOSAR writes a requirement: its title, its text in half brackets, and its parents.
 _HALF_BRACKETS = re.compile(r"⌋\s*(?:\((.*)\))?\s*$")
+
+
+_BRACKETED_END = re.compile(r"\[([^\[\]]+)\](\.?)$")
 
 
 class LinkLine(NamedTuple):
@@ -39,6 +42,7 @@ class Draft:
 
     def begin(self) -> None:
         rest, found = labels.split_labels(self.tag.rest, self.link_names)
+        rest = self._without_parents(rest)
         title, bracket, text = rest.partition("⌈")
         is_titled = bool(self.tag.id) and not self.tag.is_trailing and wording.is_title(rest) and rest[-1] != ":"
         if bracket:
@@ -52,8 +56,30 @@ class Draft:
         else:
             self.is_wide = self.start.kind == "heading"
             self._add_text(rest, self.start)
+        if aside := self.tag.aside:
+            if label := labels.label_of(aside, self.link_names):
+                found.append(label)
+            elif labels.lists_ids(aside):
+                found.append(Label("source", "Upstream", aside))
+            else:
+                found.append(
+                    Label("attribute", "Qualifier", aside)
+                    if self.title or len(aside) < 4
+                    else Label("title", "", aside)
+                )
         for label in found:
             self.add_label(label, self.start)
+
+    def _without_parents(self, text: str) -> str:
+        """As in "[SW-1] The pump shall stop. [SYS-1]". An id of its own series there is a cross-reference."""
+        end = _BRACKETED_END.search(text, max(len(text) - 300, 0)) if self.tag.id and not self.tag.is_trailing else None
+        if not (end and end.start() and labels.lists_ids(end[1])):
+            return text
+        if not all(names_requirement(id_) and shape_of(id_) != shape_of(self.tag.id) for id_ in ids_within(end[1])):
+            return text
+        self.links.append(LinkLine(Label("source", "Upstream", end[1]), self.start.place))
+        before = text[: end.start()].rstrip()
+        return before + end[2] * (not before.endswith("."))
 
     @property
     def text(self) -> str:
@@ -112,7 +138,7 @@ class Draft:
             self._open, self._is_listing = self._open._replace(value=self._open.value or text), block.kind == "item"
         else:
             text, found = (text, []) if block.kind == "code" else labels.split_labels(text, self.link_names)
-            self._open = None
+            self._open, text = None, text if self.lines or block.kind == "code" else self._without_parents(text)
             self._add_text(f"{block.number or '-'} {text}" if block.kind == "item" or block.number else text, block)
             for one in found:
                 self.add_label(one, block)

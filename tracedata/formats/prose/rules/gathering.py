@@ -1,7 +1,7 @@
 """From blocks and their tags to drafts of requirements."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tracedata.formats import vocabulary
 from tracedata.formats.prose.blocks import Block
@@ -24,6 +24,7 @@ def gather(
     loose: list[Block] = []
     draft = None
     titled: list[tuple[Draft, Block]] = []
+    defined = {tag.id for tag in tags.values()}
     for at, block in enumerate(blocks):
         if block.kind == "directive":
             if block.style == CARD and draft and not draft.lines and _id_of(block) in ("", draft.tag.id):
@@ -45,7 +46,7 @@ def gather(
                 titled.append((draft, blocks[at - 1]))
         elif tag:
             continue  # the heading has said it already
-        elif draft and draft.takes(block):
+        elif draft and draft.takes(block) and not _is_about_another(blocks, at, draft, tags, defined, ids):
             for piece in as_blocks(block, ids) if block.kind == "table" else [block]:
                 draft.add(piece)
         else:
@@ -53,6 +54,19 @@ def gather(
             loose.append(block)
     _give_titles(titled, drafts)
     return drafts, loose
+
+
+def _is_about_another(
+    blocks: Sequence[Block], at: int, draft: Draft, tags: Mapping[Block, Tag], defined: Container[str], ids: Ids
+) -> bool:
+    """As a cross-reference is, and "Name: …" right above the next "ID: …"."""
+    block = blocks[at]
+    if block.kind != "paragraph" or not draft.lines:
+        return False
+    if label := labels.label_of(block.text):
+        return label.role == "title" and at + 1 < len(blocks) and blocks[at + 1] in tags
+    opening = ids.leading(block.text)
+    return bool(opening and opening.rest[:1].islower() and opening.id != draft.tag.id and opening.id in defined)
 
 
 def _give_titles(titled: Sequence[tuple[Draft, Block]], drafts: Sequence[Draft]) -> None:
@@ -78,6 +92,7 @@ def _directives(block: Block, ids: Ids, link_names: Sequence[str]) -> Iterator[D
         role = labels.role_of(name)
         if vocabulary.chosen(link_names, [name]) or name == "links" or (role is None and _points_up(name, value)):
             role = "link"
+        role = "note" if role == "part" else role
         if role != "id" and value:
             draft.add_label(Label(role or "attribute", name, value), block)
     draft.add_label(Label("text", "", ""), block)

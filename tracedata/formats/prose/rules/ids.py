@@ -6,14 +6,13 @@ from typing import NamedTuple
 from tracedata.formats.prose.rules import wording
 
 _OPENFASTTRACE = r"[A-Za-z]{1,20}~[\w.-]{1,200}~\d{1,9}"
-_NAMED = (
-    r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?|(?<!\w)[A-Z]{1,5}(?: - |[ ]#?)"
-)
+_NAMED = r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?)"
 _PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,12}"
 # With a number, as in SW-1, FR1.1 and "Requirement 4"; or spelt out after capitals, as in REQ-DOOR-LOCK.
 _ANY = (
     rf"{_OPENFASTTRACE}|(?:{_NAMED})\d{{1,6}}(?:[.-]\d{{1,6}}){{0,6}}[a-z]?"
     rf"|(?=[\w.&‐‑–-]{{1,80}}?\d)[^\W\d_][^\W_]{{0,30}}{_PIECES}|[A-Z]{{2,12}}[-_.][^\W\d_]{{2,60}}{_PIECES}"
+    r"|\d[\d.]{0,12}-[A-Z]{2,12}(?:-[A-Z]{1,12})?-\d{1,6}"
 )
 # Such as standards, figures and versions.
 _NO_FAMILY = re.compile(
@@ -26,6 +25,7 @@ _REQUIREMENT_FAMILY = re.compile(
 )
 _INTRODUCER = r"(?:(?i:requirement|req\.?|anforderung|use case|test case|user story)(?i: id)?[: ]{1,3})?"
 _MAX_ID = 250
+NUMBERS_OF_A_SHAPE = r"\d+([.-]\w+)*[a-z]?"
 
 
 class Tag(NamedTuple):
@@ -34,6 +34,7 @@ class Tag(NamedTuple):
     is_marked: bool = True  # by brackets, a colon or a line of its own
     is_trailing: bool = False
     is_generated: bool = False
+    aside: str = ""  # in brackets between the id and the text: a title, a priority or parents
 
 
 class Ids:
@@ -45,15 +46,16 @@ class Ids:
 
     def leading(self, text: str) -> Tag | None:
         for lead in (_OPENING.match(text), _INTRODUCED.match(text)):
-            if lead and (found := self._id.match(text, lead.end(), lead.end() + _MAX_ID)) and found[0]:
-                after = _CLOSING.match(text, found.end())
-                if after and self._is_id(found[0]) and (after[0] or after.end() == len(text)):
-                    rest = text[after.end() :].strip()
-                    is_marked = bool(after[0].strip(" .\n") or "\n" in after[0] or not rest)
-                    if rest.startswith("[") and rest.endswith("]") and after[0].strip() == ":":
-                        rest = rest[1:-1].strip()  # as in "SRS_1: [ text ]"
-                    return Tag(_spelt(found[0]), rest, is_marked)
-        return None
+            found = lead and self._id.match(text, lead.end(), lead.end() + _MAX_ID)
+            if found and found[0] and self._is_id(found[0]) and (tag := _closed(found[0], text, found.end())):
+                return tag
+        number = None if self.pattern else _BRACKETED_NUMBER.match(text)
+        return _closed(number[1], text, number.end(1)) if number else None
+
+    def beside_verb(self, text: str) -> Tag | None:
+        """As in "The pump shall [SW-1] stop."."""
+        found = next((one for one in AFTER_VERB.finditer(text) if self.is_one(one[2])), None)
+        return found and Tag(_spelt(found[2]), text[: found.end(1)] + text[found.end() :])
 
     def trailing(self, text: str) -> Tag | None:
         end = _BRACKETED_END.search(text, max(len(text) - _MAX_ID, 0))
@@ -69,9 +71,27 @@ class Ids:
         return bool(self.pattern) or "~" in id_ or not _NO_FAMILY.fullmatch(family_of(id_))
 
 
-_OPENING = re.compile(r"[\[({<«§#@]{0,2} ?")
+def _closed(id_: str, text: str, end: int) -> Tag | None:
+    """The tag, if what follows the id sets it apart."""
+    after = _CLOSING.match(text, end)
+    if not after or not (after[0] or end == len(text)):
+        return None
+    rest = text[after.end() :].strip()
+    is_marked = bool(after[0].strip(" .\n") or "\n" in after[0] or not rest)
+    if rest.startswith("[") and rest.endswith("]") and after[0].strip() == ":":
+        rest = rest[1:-1].strip()  # as in "SRS_1: [ text ]"
+    elif (aside := _ASIDE.match(rest)) and (aside[3] or not rest[aside.end() :][:1].islower()):
+        text = rest[aside.end() :]
+        return Tag(_spelt(id_), text, is_marked or bool(aside[3]) or not text, aside=aside[1] or aside[2])
+    return Tag(_spelt(id_), rest, is_marked)
+
+
+AFTER_VERB = re.compile(r"(?i)\b((?:shall|must|should)(?: not)?) ?[\[({]([^\[\](){}]{2,60})[\])}]")
+_ASIDE = re.compile(r"(?:[(\[]([^()\[\]]{2,150})[)\]]|/ ?([A-Z](?:, ?[A-Z])*)\b)(?: ?(:|[-–—](?= )))?(?:\s+|$)")
+_BRACKETED_NUMBER = re.compile(r"\[(\d{3,9}(?:[.-]\d{1,4}){0,4})\]")
+_OPENING = re.compile(r"[\[({<«§#@/]{0,2} ?")
 _INTRODUCED = re.compile(rf"[\[({{<]?{_INTRODUCER}[\[({{<]?")
-_CLOSING = re.compile(r"(?: ?[\])}>»]{1,2})?(?:\s{0,9}(?::|[-–—|](?=\s)|—)|\.(?=\s|$)|\t)?\s*")
+_CLOSING = re.compile(r"(?: ?[\])}>»]{1,2}|/(?= ))?(?:\s{0,9}(?::|[-–—|](?=\s)|—)|\.(?=\s|$)|\t)?\s*")
 _BRACKETED_END = re.compile(r"[\[({] ?([^\[\](){}]+?) ?[\])}](\.?)$")
 _WORD = re.compile(rf"(?<![\w~/-])(?:{_ANY})(?![^\W_])")
 
@@ -89,9 +109,9 @@ def family_of(id_: str) -> str:
 def shape_of(id_: str) -> str:
     """A pattern that `--id-pattern` would take for its series."""
     family = family_of(id_)
-    if numbered := re.fullmatch(r"([-_. #]*)\d+(?:[.-]\d+)*", id_[len(family) :]):
-        return family + numbered[1].replace(".", r"\.") + r"\d+(?:[.-]\d+)*"
-    return family + r"[\w.~-]*\w"
+    if numbered := re.fullmatch(r"([-_. #]*)\d+(?:[.-]\d+)*(?:\.?[a-z])?", id_[len(family) :]):
+        return family + numbered[1].replace(".", r"\.") + NUMBERS_OF_A_SHAPE
+    return family + (r"[A-Z\d #.-]*\d" if " " in id_ else r"[\w.~-]*\w")
 
 
 def is_openfasttrace(id_: str) -> bool:

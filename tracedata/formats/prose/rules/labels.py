@@ -18,9 +18,9 @@ _ROLES: dict[Role, str] = {
     "text": rf"{_OF}?(description|desc|statement|text|beschreibung)|requirement|anforderung|definition",
     "part": r"(acceptance|fit) criteri(a|on)|(pre|post) ?conditions?|((test|main|basic|normal|alternat\w+) )?(steps"
     r"|flows?|procedure|scenario)( of events)?|(expected )?(results?|outputs?)|inputs?|processing|actors?|trigger"
-    r"|exceptions?|objective|goal|purpose|summary|details",
+    r"|exceptions?|objective|goal|purpose|summary|details|user story",
     "note": r"rationale?|rat|notes?( \d+)?|comments?|remarks?|examples?( \d+)?|justification|reason(ing)?|motivation"
-    r"|assumptions?|considered alternatives|explanation|discussion|guidance|background|hint|tip|see( also)?|user story"
+    r"|assumptions?|considered alternatives|explanation|discussion|guidance|background|hint|tip|see( also)?"
     r"|begründung|hinweis|anmerkung|bemerkung|kommentar|beispiel",
     "attribute": r"status|state|priority|prio|priorität|version|revision|needs|tags?|(requirement )?type|category"
     r"|(verification|validation|test)( (method|criteria|level))?|safety( \w+)?|a?sil|dal|criticality|risk|security"

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from tracedata.formats.prose.blocks import Block, Section, Topic, one_line
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, is_subject
+from tracedata.formats.prose.rules.ids import AFTER_VERB, Ids, Tag, is_subject, shape_of
 
 BULLET = re.compile(r"[-*+–o]\s+(?=\S)|[•·●○◦▪■□‣⁃➢➤►✓❖◆∙\ue000-\uf8ff]\s*")
 NUMBER = re.compile(
-    r"(?:(\d{1,3}(?:\.\d{1,3}){1,7}[a-z]?|[A-Z](?:\.\d{1,3}){1,6})[.):]?|(\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{2,4})\)|[a-z]\."
+    r"(?:(\d{1,3}(?:\.\d{1,3}){1,7}[a-z]?|[A-H](?:\.\d{1,3}){1,6})[.):]?|(\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{2,4})\)|[a-z]\."
     r"|\(\d{1,3}\)))(?:\s+(?=\S)|(?<=\.)(?=[A-Z][a-z]))"
 )
 _CHAPTER = re.compile(r"(\d{1,2})\s+(?=[^\W\d])")
@@ -20,6 +21,8 @@ _CONTENTS_STYLE = re.compile(r"(?i)toc ?\d?|contents \d|verzeichnis ?\d|table of
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Abbildung|Tabelle) [A-Z]?[\d.-]+(:|\.| [-–—A-Z])")
 _END = re.compile(r"(?i)[\[<#(]?(end|ende)([ _-](of[ _-])?(req|requirement|anforderung))?[\]>)]?|end_?req|[-_=*]{3,}")
 _NEXT_TAG = re.compile(r"(?<=[.!?]) +(?=\[)")
+_NEXT_SENTENCE = re.compile(r"(?<=[.!?]) +(?=[A-Z])")
+_CLOSING_TAG = re.compile(r"(?:(?<=\. )|(?=[^\]]{2,60}\]\.))\[([^\[\]]{2,60})\]\.? +(?=[A-Z])")
 _UNFINISHED = re.compile(r"(?i)\b(the|an?|of|to|and|or|in|on|for|with|by|if|when|is|are|from|that|see)$|,$")
 
 
@@ -71,13 +74,25 @@ def _starts_anew(before: str, line: str, ids: Ids) -> bool:
 
 
 def _split_at_tags(text: str, ids: Ids) -> list[str]:
-    if not text.startswith("[") or not ids.leading(text):
+    """Sentences of one paragraph may each have a tag: before them, behind them, or beside their verb."""
+    if len(AFTER_VERB.findall(text)) > 1:
+        gaps = [0, *(gap.end() for gap in _NEXT_SENTENCE.finditer(text)), len(text)]
+        starts = [start for start, end in pairwise(gaps) if ids.beside_verb(text[start:end])][1:]
+    elif "[" not in text[1:]:
         return [text]
-    starts = [0]
-    for gap in _NEXT_TAG.finditer(text):
-        if (tag := ids.leading(text[gap.end() : gap.end() + 300])) and wording.is_sentence(tag.rest):
-            starts.append(gap.end())
-    return [text[start:end].strip() for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
+    elif not ids.leading(text) and (last := ids.trailing(text)):
+        found = (tag for tag in _CLOSING_TAG.finditer(text) if shape_of(tag[1]) == shape_of(last.id))
+        starts = [tag.end() for tag in found]
+    else:
+        own = ids.leading(text)
+        following = ((gap.end(), ids.leading(text[gap.end() : gap.end() + 300])) for gap in _NEXT_TAG.finditer(text))
+        starts = [at for at, tag in following if tag and _begins_requirement(tag, own)]
+    return [text[start:end].strip() for start, end in pairwise([0, *starts, len(text)])]
+
+
+def _begins_requirement(tag: Tag, before: Tag | None) -> bool:
+    is_alike = shape_of(tag.id) == shape_of(before.id) if before else bool(wording.force(tag.rest))
+    return is_alike and tag.rest[:1].isupper() and wording.is_sentence(tag.rest) and not labels.label_of(tag.rest)
 
 
 def _typed(block: Block, is_within: bool) -> Block:

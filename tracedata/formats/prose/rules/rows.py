@@ -74,7 +74,8 @@ def _is_name(cell: str) -> bool:
 def as_blocks(table: Block, ids: Ids) -> Iterator[Block]:
     """The text of a table, row by row."""
     header = table.rows[0].cells if table.rows and all(map(_is_name, table.rows[0].cells)) else []
-    for row in table.rows:
+    is_of_labels = len(header) == 2 and any(labels.role_of(row.cells[0]) for row in table.rows[1:])
+    for row in table.rows[is_of_labels and not labels.role_of(header[0]) :]:
         for text in () if row.is_hidden else _texts(row, () if row.cells is header else header, ids):
             yield from split(Block("paragraph", text, row.place, section=table.section), ids)
 

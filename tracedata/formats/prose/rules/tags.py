@@ -49,7 +49,8 @@ def find_tags(blocks: Sequence[Block], ids: Ids, known: Collection[str] = ()) ->
         sure |= {key for key, found in families.items() if _is_under_requirements(found)}
     names = {name for name, _ in sure}
     chosen = [one for key in sure if ids.pattern or not _is_part(families[key], names) for one in families[key]]
-    defined = {one.tag.id for one in chosen if not is_subject(one.tag)}
+    defined = {one.tag.id for one in chosen if not is_subject(one.tag) and not one.tag.rest[:1].islower()}
+    chosen = [one for one in chosen if one.tag.id not in defined or not one.tag.rest[:1].islower()]
     tags = {
         one.block: one.tag
         for one in chosen
@@ -109,6 +110,8 @@ def _tag_of(block: Block, ids: Ids) -> Tag | None:
         return Tag(number, block.text, is_generated=True)
     if (label := labels.label_of(block.text)) and label.role != "text":
         tag = ids.leading(label.value) if label.role == "id" else None
+        if label.role == "id" and not ids.pattern and re.fullmatch(r"#?\d[\d.-]{0,20}", label.value):
+            tag = Tag(label.value.strip("#."), "")
         return tag and tag._replace(is_marked=True)
     if tag := ids.leading(block.text):
         if labels.lists_ids(tag.rest) or (not ids.pattern and _OF_AN_ANNEX.match(tag.id)):
@@ -117,7 +120,7 @@ def _tag_of(block: Block, ids: Ids) -> Tag | None:
         return tag._replace(is_marked=tag.is_marked or block.kind == "heading", is_generated=is_counted)
     if ids.pattern and ids.is_one(number):
         return Tag(number, block.text, is_generated=True)
-    return ids.trailing(block.text)
+    return ids.beside_verb(block.text) or ids.trailing(block.text)
 
 
 def _defining(found: Sequence[_Candidate]) -> list[_Candidate]:
@@ -136,7 +139,8 @@ def _is_sure(found: Sequence[_Candidate], is_known: bool, normative: int) -> boo
     binding = {one.tag.id for one in defining if wording.force(one.body)}
     if not distinct:
         return False
-    is_named = is_known or 2 * sum(map(names_requirement, distinct)) > len(distinct)
+    is_labelled = all((label := labels.label_of(one.block.text)) and label.role == "id" for one in defining)
+    is_named = is_known or is_labelled or 2 * sum(map(names_requirement, distinct)) > len(distinct)
     is_marked = any(one.tag.is_marked for one in defining)
     if found[0].tag.is_trailing and found[0].block.kind != "heading":
         is_unique = len(distinct) >= 0.9 * len(defining)

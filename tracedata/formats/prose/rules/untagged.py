@@ -22,18 +22,27 @@ def find_sentences(blocks: Sequence[Block]) -> dict[Block, Tag]:
     topics = {block.section.topic for block in prose if forces[block]}
     starts: dict[Block, Tag] = {}
     lead: Block | None = None
-    for block in prose:
+    for block, following in zip(prose, [*prose[1:], None], strict=False):
         if lead and (block.section is not lead.section or not _is_below(block, lead)):
             lead = None
         if lead:
             # A bullet stands for itself only as a whole binding sentence, and not if the lead-in announces it.
             is_start = forces[block] >= wording.MUST and _has_subject(block) and not lead.text.endswith(":")
+        elif following and following.section is block.section and _heads(block, following):
+            is_start = False
         else:
             is_start = _is_requirement(block, forces[block], topics)
         if is_start:
             starts[block] = Tag("", block.text)
             lead = lead or block
     return starts
+
+
+def _heads(block: Block, following: Block) -> bool:
+    """Whether it only names or announces the requirements below it."""
+    if not _is_below(following, block):
+        return False
+    return wording.is_title(block.text) or (wording.announces(block.text) and _has_subject(following))
 
 
 def _is_remark(block: Block) -> bool:
@@ -58,8 +67,8 @@ def _is_requirement(block: Block, force: int, topics: set[str]) -> bool:
         return False
     if topic == "requirements":
         is_listed = block.kind == "item" or bool(block.number)
-        is_statement = wording.is_sentence(block.text) and not block.text.endswith(":")
-        is_whole = block.text.endswith(".") and block.text[0].isupper()
+        is_statement = len(block.text.split(None, 3)) > 3 and not block.text.endswith(":")
+        is_whole = block.text[0].isupper() and not block.text.istitle()
         return bool(force) or (is_statement and ((is_listed and is_whole) or wording.states_ability(block.text)))
     if topic in ("aside", "history"):
         return False

@@ -11,7 +11,9 @@ _MUST = r"must|(?:is|are) required to|muß|darf|dürfen|moet|moeten|dovrà|dovra
 _SHOULD = r"should|sollte|sollten|devrait|devraient|debería|deberían|(?-i:MAY|REQUIRED|RECOMMENDED)"
 # A word in quotation marks is spoken of, as where a document explains its conventions.
 _VERB = re.compile(
-    rf"(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])", re.I
+    rf"(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])"
+    r"(?! (?:also )?be (?:noted|read (?:by|in conjunction|together)|mentioned))",
+    re.I,
 )
 _PRIORITY = re.compile(r"(?i)(\w+: )?(must|should)[ -]have\W*")
 _WILL = re.compile(r"(?i)\b(system|software|application|app|product|users?) (will|can|needs? to|has to)\b")
@@ -22,6 +24,11 @@ _REFERS_BACK = re.compile(
 _INTRODUCES = re.compile(
     r"(?i)(the following|these|this|the next|die folgenden|dieser?) (\w+ ){0,2}"
     r"(requirements?|(sub)?sections?|chapter|anforderungen|abschnitt|kapitel)\b"
+)
+_ANNOUNCES = re.compile(r"(?i)\b(following|these|folgenden?) ([\w-]+ ){0,2}(requirements|anforderungen)\b")
+_WITHDRAWAL = re.compile(
+    r"(?i)\W*((this )?requirement (is |was |has been )?)?(intentionally )?"
+    r"(deleted|removed|withdrawn|obsolete|reserved|not used|left blank|entfällt|gelöscht|gestrichen)\W*"
 )
 _TOPICS: dict[Topic, str] = {
     "history": r"((document|revision|version|change|update|amendment|modification|plan)s? ){1,2}(history|log|record"
@@ -74,6 +81,16 @@ def refers_back(text: str) -> bool:
 def introduces(text: str) -> bool:
     """As in "The following requirements concern the door."."""
     return bool(_INTRODUCES.match(text))
+
+
+def announces(text: str) -> bool:
+    """As in "The kiln must meet the following requirements:"."""
+    return text.endswith(":") and bool(_ANNOUNCES.search(text))
+
+
+def is_withdrawal(text: str) -> bool:
+    """What stands in the place of a requirement that is gone, so that its id is not used again."""
+    return bool(_WITHDRAWAL.fullmatch(text[:100]))
 
 
 def topic_of(heading: str) -> Topic:

@@ -131,7 +131,9 @@ def _is_rest_of(before: Band, band: Band) -> bool:
     is_cut = band.is_open or any(len(text) > 20 and text[0].islower() for text in _texts(band))
     if not band.cells[0].lines:
         return is_cut or not all(line.is_bold for line in band.lines)
-    return is_cut and (not before.cells[0].lines or len(band.cells) == 1)
+    is_id_cut = _texts(before)[0].endswith((".", "-", "_")) and not Ids().leading(_texts(band)[0])
+    is_id_cut &= not max(_texts(before), key=len).endswith(".")
+    return is_id_cut or (is_cut and (not before.cells[0].lines or len(band.cells) == 1))
 
 
 def _table(bands: Sequence[Band], typesetting: Typesetting) -> Iterator[Passage]:
