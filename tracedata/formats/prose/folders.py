@@ -31,4 +31,4 @@ def read_documents(document: Document, paths: Sequence[Path], reading: Reading) 
     source = Source(document, reading, document.path)
     streams = {path.resolve(): source.blocks(path) for path in paths}
     document.revision = document.revision if len(paths) == 1 else ""
-    read_streams(document, [blocks for path, blocks in streams.items() if path not in source.included], reading)
+    read_streams(source, [blocks for path, blocks in streams.items() if path not in source.included])

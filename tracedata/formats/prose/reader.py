@@ -1,19 +1,18 @@
 """Requirements from the blocks of one document or several. Tables go to the table reader, the rest to the rules."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from pathlib import Path
 
-from tracedata.formats.document import Document, Unread
-from tracedata.formats.prose import tables
-from tracedata.formats.prose.blocks import MARGIN, Block
+from tracedata.formats.document import Document
+from tracedata.formats.prose import accounting, tables
+from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.items import item_of
 from tracedata.formats.prose.repeats import Found, settle
 from tracedata.formats.prose.revision import revision_of
 from tracedata.formats.prose.rules import wording
 from tracedata.formats.prose.rules.drafts import Draft
-from tracedata.formats.prose.rules.gathering import NUMBERS, SENTENCES, TAGS, gather
-from tracedata.formats.prose.rules.ids import Ids, Tag, family_of, shape_of
+from tracedata.formats.prose.rules.gathering import gather
+from tracedata.formats.prose.rules.ids import Ids, family_of, ids_within, shape_of
 from tracedata.formats.prose.rules.outline import outlined
 from tracedata.formats.prose.rules.rows import as_blocks, as_cards
 from tracedata.formats.prose.rules.tags import find_tags
@@ -22,8 +21,6 @@ from tracedata.formats.prose.source import Source
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
-
-_UNCLAIMED = "a normative sentence belongs to no requirement; give it an id"
 
 
 def read_prose(path: Path, reading: Reading) -> Document:
@@ -34,7 +31,7 @@ def read_prose(path: Path, reading: Reading) -> Document:
 
         if is_table(path, reading):
             return from_tables(source.document, tables_of(source.document, reading), reading, False)
-    read_streams(source.document, [source.blocks(path)], reading)
+    read_streams(source, [source.blocks(path)])
     if not source.document.items:
         looked_for = f"no id that matches '{reading.id_pattern}'" if reading.id_pattern else "no tagged requirement"
         raise UserError(
@@ -50,37 +47,44 @@ def read_tables(document: Document, reading: Reading) -> list[Table]:
     return [tables.table_of(one) for one in tables.joined(blocks, ids) if one.rows and not tables.is_history(one)]
 
 
-def read_streams(document: Document, streams: Sequence[Sequence[Block]], reading: Reading) -> None:
+def read_streams(source: Source, streams: Sequence[Sequence[Block]]) -> None:
     """Each stream is a file. They share their patterns of ids."""
+    document, reading = source.document, source.reading
     ids, link_names = Ids(reading.id_pattern), reading.fields.links
     files = [tables.joined(outlined(stream, ids), ids) for stream in streams]
     listings: dict[Block, tables.Listing] = {}
     laid_out = [_lay_out(document, blocks, listings, ids, reading) for blocks in files]
+    blocks = [block for file in laid_out for block in (*file, Block("break", "", ""))]
+
     sure = [listing for listing in listings.values() if listing.is_sure]
     known = {shape_of(item.id) for listing in sure for item in listing.items if family_of(item.id)}
     sure += [one for one in listings.values() if not one.is_sure and tables.continues_series(one, known)]
-    blocks = [block for file in laid_out for block in (*file, Block("break", "", ""))]
     tags = find_tags(blocks, ids, known)
     drafts, loose = gather(blocks, tags, ids, link_names)
-    unclaimed = set(loose)
-    sentences: dict[Block, Tag] = {}
-    for file in laid_out:
-        sentences |= find_sentences([block for block in file if block in unclaimed])
+    sentences = {block: tag for file in laid_out for block, tag in find_sentences(_among(file, loose)).items()}
     texts = [draft.text for draft in drafts] + [item.text for listing in sure for item in listing.items]
     if not ids.pattern and _are_the_requirements(sentences, texts, listings, len(streams)):
         drafts, loose = gather(blocks, tags | sentences, ids, link_names)
     name_drafts(drafts)
     if not drafts and not sure:
         sure = [listing for listing in listings.values() if listing.block.section.topic != "aside"]
-    _add_items(document, blocks, drafts, sure, reading)
-    for listing in listings.values():
-        if listing not in sure:
-            document.other_tables.append(tables.table_of(listing.block))
-            document.skipped.append(f"{listing.block.place}: this table lists no requirements; --id-field would say so")
-    _report_loose(document, loose, drafts, [set(file) for file in laid_out], [listing.start for listing in sure])
-    _note_rules(document, drafts, bool(sure), reading)
+
+    settle(document, _add_items(document, blocks, drafts, sure, reading), reading, source.withdrawn)
+    read = set(sure)
+    for listing in (one for one in listings.values() if one not in read):
+        document.other_tables.append(tables.table_of(listing.block))
+        document.skipped.append(f"{listing.block.place}: this table lists no requirements; --id-field would say so")
+    starts = {draft.start for draft in drafts} | {listing.start for listing in sure}
+    for file in laid_out:
+        accounting.report_sentences(document, _among(file, loose), len(files) > 1 and starts.isdisjoint(file))
+    accounting.report_stray_tags(document, (one for one in blocks if one not in starts), ids, source.withdrawn)
+    accounting.note_rules(document, drafts, bool(sure), reading.id_pattern)
     if len(files) == 1:
-        document.revision = document.revision or revision_of(files[0], {draft.start for draft in drafts})
+        document.revision = document.revision or revision_of(files[0], starts)
+
+
+def _among(blocks: Iterable[Block], chosen: Container[Block]) -> list[Block]:
+    return [block for block in blocks if block in chosen]
 
 
 def _lay_out(
@@ -130,7 +134,7 @@ def _add_items(
     drafts: Sequence[Draft],
     listings: Sequence[tables.Listing],
     reading: Reading,
-) -> None:
+) -> list[Found]:
     order = {block: at for at, block in enumerate(blocks)}
     at = 0
     placed: list[tuple[int, Draft | tables.Listing]] = [(order[listing.start], listing) for listing in listings]
@@ -139,64 +143,12 @@ def _add_items(
         placed.append((at, draft))
     found: list[Found] = []
     for _, one in sorted(placed, key=lambda entry: entry[0]):
-        items, references = len(document.items), len(document.references)
+        before = len(document.items)
         if isinstance(one, Draft):
             document.items.append(item_of(one, document, reading))
+            parents = {id_ for line in one.links for id_ in ids_within(line.label.value)}
         else:
             tables.read_listing(document, one)
-        has_links = len(document.references) > references
-        found += [Found(item, one.start, has_links, not isinstance(one, Draft)) for item in document.items[items:]]
-    settle(document, found, reading)
-
-
-def _report_loose(
-    document: Document,
-    loose: Sequence[Block],
-    drafts: Sequence[Draft],
-    files: Sequence[set[Block]],
-    tables: Sequence[Block],
-) -> None:
-    starts = {draft.start for draft in drafts} | set(tables)
-    file_of = {block: at for at, file in enumerate(files) for block in file}
-    has_requirements = {file_of[block] for block in starts if block in file_of}
-    elsewhere: dict[int, list[Block]] = {}
-    for block in loose:
-        least = wording.SHALL if block.section.topic in ("aside", "history") else wording.SHOULD
-        if (
-            block.kind in ("paragraph", "item", "note")
-            and block.style != MARGIN
-            and wording.force(block.text) >= least
-            and not wording.announces(block.text)
-        ):
-            if file_of[block] in has_requirements or len(files) == 1:
-                document.unread.append(Unread(block.place, _UNCLAIMED, block.text))
-            else:
-                elsewhere.setdefault(file_of[block], []).append(block)
-    # A guide or a change log among the specifications says "must" and "should" in passing.
-    for blocks in elsewhere.values():
-        if binding := [block for block in blocks if wording.force(block.text) == wording.SHALL]:
-            reason = f"this file has no requirement, but {len(binding)} paragraph(s) with 'shall'; tag or --exclude it"
-            document.unread.append(Unread(binding[0].place, reason, " ".join(block.text for block in binding)))
-        else:
-            document.skipped.append(f"{blocks[0].place}: this file says 'must' or 'should', but has no requirement")
-
-
-def _note_rules(document: Document, drafts: Sequence[Draft], has_tables: bool, reading: Reading) -> None:
-    rules = Counter(draft.rule for draft in drafts)
-    for rule in rules:
-        shapes = dict.fromkeys(shape_of(draft.tag.id) for draft in drafts if draft.rule == rule)
-        pattern = reading.id_pattern or "|".join(list(shapes)[:12])
-        document.note_field("rule", f"{rule} that match {pattern}" if rule == TAGS else rule)
-    if has_tables:
-        document.note_field("rule", "rows of tables")
-    generated = Counter(
-        draft.rule == SENTENCES or draft.tag.id.startswith("auto-") for draft in drafts if draft.tag.is_generated
-    )
-    if generated[True]:
-        document.assumed.append(
-            f"{document.path}: {generated[True]} requirement(s) have no id, so ids are generated from their words"
-        )
-    if generated[False]:
-        document.assumed.append(
-            f"{document.path}: {generated[False]} id(s) are generated from {NUMBERS}, which an insertion shifts"
-        )
+            parents = one.parents
+        found += [Found(item, one.start, parents, not isinstance(one, Draft)) for item in document.items[before:]]
+    return found

@@ -1,10 +1,10 @@
 """An id that stands several times in a document: where it is defined, and what the other places are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from tracedata.formats.document import Document, Item, Unread
+from tracedata.formats.document import HEADING, Document, Item, Unread
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import wording
 from tracedata.formats.prose.rules.ids import family_of, shape_of
@@ -14,7 +14,7 @@ from tracedata.formats.settings import Reading
 class Found(NamedTuple):
     item: Item
     start: Block  # its first block, or its table
-    has_links: bool
+    parents: Set[str]  # the ids that it, or its table, links to
     is_row: bool
 
     @property
@@ -22,14 +22,15 @@ class Found(NamedTuple):
         return self.start.section.topic not in ("annex", "aside", "history")
 
 
-def settle(document: Document, found: Sequence[Found], reading: Reading) -> None:
+def settle(document: Document, found: Sequence[Found], reading: Reading, struck: Set[str]) -> None:
     """Leave the document with each definition in its place, and with its repeats behind all, to be merged with it."""
     _qualify_restarts(document, found)
-    quoted = _quoted_families(document, found)
+    quoted = _quoted_series(found)
     by_id = _by_id(found)
+    withdrawn = struck | {one.item.id for one in found if one.is_in_the_body and one.item.skipped not in ("", HEADING)}
     repeats, dropped = [], set()
     for id_, (best, *others) in by_id.items():
-        if reason := _why_no_definition(best, quoted):
+        if reason := _why_no_definition(best, quoted, withdrawn):
             dropped.update(one.item for one in (best, *others))
             if best.start.section.topic == "history" and wording.force(best.item.text):
                 document.unread.append(Unread(best.item.place, reason, f"{id_} {best.item.text}"))
@@ -47,7 +48,11 @@ def settle(document: Document, found: Sequence[Found], reading: Reading) -> None
     dropped.update(one.item for one in found if not one.is_row and not one.item.text and one.item.id in by_id)
     moved = dropped.union(repeats)
     document.items[:] = [item for item in document.items if item not in moved] + repeats
-    document.references[:] = [one for one in document.references if dropped.isdisjoint((one.upper, one.lower))]
+
+    def drop_their_links(_: object) -> None:
+        document.references[:] = [one for one in document.references if dropped.isdisjoint((one.upper, one.lower))]
+
+    document.pending.append(drop_their_links)
 
 
 def _by_id(found: Sequence[Found]) -> dict[str, list[Found]]:
@@ -64,7 +69,7 @@ def _by_id(found: Sequence[Found]) -> dict[str, list[Found]]:
 
 def _likelihood(one: Found) -> tuple[bool, ...]:
     text = one.item.text
-    return one.is_in_the_body, bool(wording.force(text)), not wording.is_title(text), one.has_links, not one.is_row
+    return one.is_in_the_body, bool(wording.force(text)), not wording.is_title(text), bool(one.parents), not one.is_row
 
 
 def _clashes(best: Found, other: Found) -> bool:
@@ -77,8 +82,10 @@ def _clashes(best: Found, other: Found) -> bool:
     return bool(wording.force(other.item.text)) or (not other.is_row and _likelihood(best) == _likelihood(other))
 
 
-def _why_no_definition(one: Found, quoted: set[str]) -> str:
+def _why_no_definition(one: Found, quoted: Set[str], withdrawn: Set[str]) -> str:
     topic = one.start.section.topic
+    if one.item.id in withdrawn and not one.is_in_the_body:
+        return "is deleted or struck through where it was defined"
     if topic == "history":
         return "stands only in the revision history"
     if topic == "aside" and not one.is_row and not wording.force(one.item.text):
@@ -86,10 +93,10 @@ def _why_no_definition(one: Found, quoted: set[str]) -> str:
     return "is quoted from the document that the links point to" if shape_of(one.item.id) in quoted else ""
 
 
-def _quoted_families(document: Document, found: Sequence[Found]) -> set[str]:
+def _quoted_series(found: Sequence[Found]) -> set[str]:
     """As where a test report links to many requirements, and spells out a few of them."""
-    linking = {shape_of(one.lower.id) for one in document.references if isinstance(one.lower, Item)}
-    named = {one.upper for one in document.references if isinstance(one.upper, str)}
+    linking = {shape_of(one.item.id) for one in found if one.parents}
+    named = set[str]().union(*{one.start: one.parents for one in found}.values())
     counts = Counter(map(shape_of, named))
     defined = Counter(shape_of(one.item.id) for one in found if one.item.id in named)
     own = {shape_of(one.item.id) for one in found if one.item.id not in named or not one.is_row}

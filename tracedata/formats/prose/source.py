@@ -36,6 +36,7 @@ class Source:
     reading: Reading
     folder: Path  # that no include may leave
     included: set[Path] = field(default_factory=set)
+    withdrawn: set[str] = field(default_factory=set)  # ids that are struck out
     _chain: list[Path] = field(default_factory=list)
     _includes: int = 0
 
@@ -96,8 +97,12 @@ class Source:
             self.document.skipped.append(f"{place}: is hidden: {' '.join(text.split())[:60]}")
 
     def is_withdrawn(self, whole: str, live: str) -> bool:
-        """Whether a tag was struck out with no other in its place: what follows must not join the requirement above."""
-        return self.is_tagged(whole.strip()) and not self.is_tagged(live)
+        """Whether a tag was struck out with no other in its place. What follows must not join the requirement above."""
+        tag = Ids(self.reading.id_pattern).leading(whole.strip())
+        if tag and not self.is_tagged(live):
+            self.withdrawn.add(tag.id)
+            return True
+        return False
 
     def only_tags(self, text: str) -> bool:
         """Whether it has an id or a list of parents, and no wording."""

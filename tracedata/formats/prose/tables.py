@@ -10,7 +10,7 @@ from tracedata.formats.document import Document, Item
 from tracedata.formats.prose.blocks import Block, Row
 from tracedata.formats.prose.items import take_out_labels
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, family_of, names_requirement, shape_of
+from tracedata.formats.prose.rules.ids import Ids, family_of, ids_within, names_requirement, shape_of
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.items import read_items
 from tracedata.formats.tabular.tables import Table
@@ -29,7 +29,7 @@ class Listing:
     block: Block
     reading: Reading
     items: list[Item]
-    has_links: bool
+    parents: set[str]  # the ids in its columns of links; the table reader makes links only once all ids are known
     is_sure: bool = False
     error: UserError | None = None
     remarks: dict[str, str] = field(default_factory=dict)
@@ -98,11 +98,17 @@ def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
         if any(map(ids.is_one, rows[0].cells)) and any(map(wording.force, rows[0].cells)):
             return None  # it has no header, so its rows are read as tagged paragraphs
         binding = sum(any(wording.force(cell) >= wording.MUST for cell in row.cells) for row in rows[1:])
-        return Listing(block, reading, [], False, is_sure=2 * binding > len(rows) - 1, error=error)
+        return Listing(block, reading, [], set(), is_sure=2 * binding > len(rows) - 1, error=error)
     items = [item for item in trial.items if item.id and item.text and not item.skipped]
     if not items and not (trial.items and any(row.struck or row.is_hidden for row in block.rows)):
         return None
-    listing = Listing(block, reading, items, bool(trial.references), remarks=remarks)
+    listing = Listing(
+        block,
+        reading,
+        items,
+        {id_ for values in _link_columns(rows).values() for value in values for id_ in ids_within(value)},
+        remarks=remarks,
+    )
     listing.is_sure = _is_sure(listing, trial, ids)
     return listing
 
@@ -121,7 +127,7 @@ def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
     if topic == "aside":
         return False
     is_named = any(_OF_REQUIREMENTS.search(vocabulary.plain(name)) for name in names)
-    if listing.has_links or (is_named and (has_ids or has_id_name)):
+    if listing.parents or (is_named and (has_ids or has_id_name)):
         return True
     is_plain_list = has_id_name and any(vocabulary.name_rank("text", name) == 0 for name in names)
     return is_plain_list or (
@@ -159,20 +165,22 @@ def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
     return reading
 
 
+def _link_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """Their cells by their names. Any label that makes a line one of links does so for a column."""
+    columns = {}
+    for at, name in enumerate(rows[0].cells[1:], start=1):
+        if vocabulary.may_hold_links(name) or (at > 1 and labels.role_of(name) in ("link", "source")):
+            values = [row.cells[at] for row in rows[1:] if row.cells[at:] and row.cells[at]]
+            is_own = at == 1 and labels.role_of(name) == "id"
+            if not is_own and 2 * sum(map(labels.lists_ids, values)) > len(values):
+                columns[name] = values
+    return columns
+
+
 def _with_link_columns(rows: Sequence[Row], reading: Reading) -> Reading:
-    """A column is one of links under any label that would make a line one, as "Requirements tested" does."""
-    if reading.fields.links or any(map(vocabulary.may_hold_links, rows[0].cells[1:])):
-        return reading
-    named = []
-    for at, name in enumerate(rows[0].cells):
-        values = [row.cells[at] for row in rows[1:] if row.cells[at:] and row.cells[at]]
-        if (
-            at > 1
-            and labels.role_of(name) in ("link", "source")
-            and 2 * sum(map(labels.lists_ids, values)) > len(values)
-        ):
-            named.append(name)
-    return _with_field(reading, "links", named) if named else reading
+    named = list(_link_columns(rows))
+    is_settled = reading.fields.links or not named or any(map(vocabulary.may_hold_links, named))
+    return reading if is_settled else _with_field(reading, "links", named)
 
 
 def _with_field(reading: Reading, role: str, names: list[str]) -> Reading:

@@ -140,7 +140,7 @@ class _Page:
         yield Block(kind, text, self._origin, line, level, parent.get("class", ""), is_bold=is_bold)
 
     def _table(self, table: _Element, level: int, line: int) -> Iterator[Block]:
-        rows = [row for part in (table, *table) if part.tag != "tr" or part is table for row in part if row.tag == "tr"]
+        rows = [row for part in table for row in ([part] if part.tag == "tr" else part) if row.tag == "tr"]
         cells = [[cell for cell in row if cell.tag in ("td", "th")] for row in rows]
         if (
             table.find(".//table") is not None

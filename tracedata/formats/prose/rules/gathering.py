@@ -18,10 +18,10 @@ NUMBERS, SENTENCES = "paragraph numbers", "sentences without ids"
 
 def gather(
     blocks: Sequence[Block], tags: Mapping[Block, Tag], ids: Ids, link_names: Sequence[str]
-) -> tuple[list[Draft], list[Block]]:
+) -> tuple[list[Draft], set[Block]]:
     """The drafts, and the blocks that belong to none."""
     drafts: list[Draft] = []
-    loose: list[Block] = []
+    loose: set[Block] = set()
     draft = None
     titled: list[tuple[Draft, Block]] = []
     defined = {tag.id for tag in tags.values()}
@@ -51,9 +51,8 @@ def gather(
                 draft.add(piece)
         else:
             draft = None
-            loose.append(block)
-    _give_titles(titled, drafts)
-    return drafts, loose
+            loose.add(block)
+    return drafts, loose - _give_titles(titled, drafts)
 
 
 def _is_about_another(
@@ -69,8 +68,8 @@ def _is_about_another(
     return bool(opening and opening.rest[:1].islower() and opening.id != draft.tag.id and opening.id in defined)
 
 
-def _give_titles(titled: Sequence[tuple[Draft, Block]], drafts: Sequence[Draft]) -> None:
-    """The heading right above a tag is its title, unless it heads other requirements too."""
+def _give_titles(titled: Sequence[tuple[Draft, Block]], drafts: Sequence[Draft]) -> set[Block]:
+    """The heading right above a tag is its title, unless it heads other requirements too. Gives those used."""
     in_section = Counter(id(draft.start.section) for draft in drafts)
     for draft, above in titled:
         is_alone = is_openfasttrace(draft.tag.id) or in_section[id(draft.start.section)] == 1
@@ -78,6 +77,7 @@ def _give_titles(titled: Sequence[tuple[Draft, Block]], drafts: Sequence[Draft])
             draft.title = above.text
         elif (label := labels.label_of(above.text)) and label.role == "title" and not draft.title:
             draft.title = label.value
+    return {above for draft, above in titled if draft.title and above.text.endswith(draft.title)}
 
 
 def _id_of(directive: Block) -> str:

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from tracedata.formats.prose.rules import wording
 
 _OPENFASTTRACE = r"[A-Za-z]{1,20}~[\w.-]{1,200}~\d{1,9}"
-_NAMED = r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?)"
+_NAMED = (
+    r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?"
+    r"|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?)"
+)
 _PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,12}"
 # With a number, as in SW-1, FR1.1 and "Requirement 4"; or spelt out after capitals, as in REQ-DOOR-LOCK.
 _ANY = (
@@ -20,7 +23,7 @@ _NO_FAMILY = re.compile(
     r"|rev|version|page|section|chapter|phase|sprint|week|note|tbd|tbc|todo|ipv|usb|readme|spdx|level|option|example"
 )
 _REQUIREMENT_FAMILY = re.compile(
-    r"(?i)(\w*[-_.])?(\w{0,4}reqs?|rq|requirement|anforderung|anf|n?frs?|rn?f|[bsuch]r|[su]y?rs|s[sw][sr]|sys|sw|hw"
+    r"(?i)(\w*[-_. ])?(\w{0,4}reqs?|rq|requirement|anforderung|anf|n?frs?|rn?f|[bsuch]r|[su]y?rs|s[sw][sr]|sys|sw|hw"
     r"|[hl]lr|[ft]sr|uc|us|tc|use case|user story|test case|feat|spec|r)([-_.].*)?"
 )
 _INTRODUCER = r"(?:(?i:requirement|req\.?|anforderung|use case|test case|user story)(?i: id)?[: ]{1,3})?"

@@ -47,7 +47,8 @@ def _heads(block: Block, following: Block) -> bool:
 
 def _is_remark(block: Block) -> bool:
     label = labels.label_of(block.text)
-    is_labelled = label is not None and (label.role in ("note", "link") or not wording.force(label.value))
+    says_much = label and (wording.force(label.value) or (block.kind == "item" and wording.is_sentence(label.value)))
+    is_labelled = label is not None and (label.role in ("note", "link") or not says_much)
     return is_labelled or labels.role_of_style(block.style) == "note" or block.text.endswith("?")
 
 

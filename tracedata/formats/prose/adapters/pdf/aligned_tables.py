@@ -1,5 +1,6 @@
 """Tables without borders between their columns. One is known by a line of column names, and by the gutters below it."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -23,16 +24,21 @@ def with_aligned_tables(stream: Sequence[Line | Band], rules: Mapping[int, Seque
             yield header
             continue
         body: list[Line] = []
-        while at < len(stream) and isinstance(line := stream[at], Line) and line.text != header.text:
+        while at < len(stream) and isinstance(line := stream[at], Line):
+            if line.text == header.text:
+                if line.page == header.page or abs(line.left - header.left) > 2:
+                    break  # another table, or one that the margins of this page have moved
+                at += 1
+                continue
             narrowed = [_narrowed(gutter, line) for gutter in gutters]
             if not all(narrowed) or _is_heading(line, (body or [header])[-1]):
                 break
             gutters, at = narrowed, at + 1
             body.append(line)
         cuts = [max(gutter, key=lambda free: free[1] - free[0])[1] - 1 for gutter in gutters]
-        rows = [[header], *rows_of(body, cuts[0], rules)]
+        rows = [[header], *_rows_of(body, cuts[0], rules)]
         yield from (
-            bands_of(rows, [header.left - 1, *cuts, max(one.right for one in (header, *body))]) if body else [header]
+            _bands_of(rows, [header.left - 1, *cuts, max(one.right for one in (header, *body))]) if body else [header]
         )
 
 
@@ -69,7 +75,7 @@ def _is_heading(line: Line, before: Line) -> bool:
     )
 
 
-def rows_of(lines: Sequence[Line], first_cut: float, rules: Mapping[int, Sequence[Rule]]) -> list[list[Line]]:
+def _rows_of(lines: Sequence[Line], first_cut: float, rules: Mapping[int, Sequence[Rule]]) -> list[list[Line]]:
     """Each has one entry in the first column, which may stand at its top or in its middle."""
     entries = [at for at, line in enumerate(lines) if line.left < first_cut]
     anchors = [
@@ -80,16 +86,16 @@ def rows_of(lines: Sequence[Line], first_cut: float, rules: Mapping[int, Sequenc
     beside = [next((word.text for word in lines[at].words if word.left > first_cut), "x") for at in anchors]
     is_at_top = anchors[:1] == [0] and 10 * sum(text[0].islower() for text in beside) <= len(beside)
 
-    def gap_above(at: int) -> float:
+    def cleft_above(at: int) -> tuple[bool, bool, float]:
         before, line = lines[at - 1], lines[at]
-        if any(
-            before.baseline < one.at < line.baseline and one.start < first_cut < one.end
-            for one in rules.get(line.page, ())
-        ):
-            return 1000
-        return 999 if before.page != line.page else round(line.baseline - before.baseline)
+        borders = (one for one in rules.get(line.page, ()) if one.start < first_cut < one.end)
+        return (
+            before.page == line.page and any(before.baseline < one.at < line.baseline for one in borders),
+            not any(segment[0].text[0].islower() for segment in line.segments()),
+            round(line.baseline - before.baseline) if before.page == line.page else math.inf,
+        )
 
-    starts = [0, *(at if is_at_top else max(range(at, last, -1), key=gap_above) for last, at in pairwise(anchors))]
+    starts = [0, *(at if is_at_top else max(range(at, last, -1), key=cleft_above) for last, at in pairwise(anchors))]
     return [list(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
@@ -98,7 +104,7 @@ def _is_wrapped(before: Line, line: Line, first_cut: float) -> bool:
     return last.text.endswith(("-", "_")) or (line.text[:1].islower() and not before.text[:1].islower())
 
 
-def bands_of(rows: Sequence[Sequence[Line]], cuts: Sequence[float]) -> Iterator[Band]:
+def _bands_of(rows: Sequence[Sequence[Line]], cuts: Sequence[float]) -> Iterator[Band]:
     inner = cuts[1:-1]
     edges = [0.0] * (len(inner) + 1)
     for word in (word for row in rows for line in row for word in line.words):

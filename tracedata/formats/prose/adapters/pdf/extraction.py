@@ -1,4 +1,4 @@
-"""Pages from PDFium. Its C functions are called directly, as a wrapper for each letter would cost more than all else."""
+"""Pages from PDFium. Its C functions are called directly, since the wrappers cost too much for each letter."""
 
 import ctypes
 import math

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from tracedata.formats.prose.adapters.pdf.aligned_tables import bands_of, is_header, rows_of, with_aligned_tables
+from tracedata.formats.prose.adapters.pdf.aligned_tables import is_header, with_aligned_tables
 from tracedata.formats.prose.adapters.pdf.extraction import pages_of
 from tracedata.formats.prose.adapters.pdf.lines import Line, add_drawn_bullets, in_reading_order, lines_of
 from tracedata.formats.prose.adapters.pdf.margins import take_out_margins
@@ -14,7 +14,7 @@ from tracedata.formats.prose.adapters.pdf.page import Page, Rule, merged
 from tracedata.formats.prose.adapters.pdf.paragraphs import Typesetting
 from tracedata.formats.prose.adapters.pdf.passages import Passage, TableRow
 from tracedata.formats.prose.adapters.pdf.ruled_tables import SLACK, Band, Cell, take_out_bands
-from tracedata.formats.prose.rules import wording
+from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import Ids
 from tracedata.formats.prose.rules.outline import BULLET, NUMBER
 from tracedata.support.errors import UserError
@@ -71,6 +71,15 @@ def _stream(pages: Sequence[Page]) -> list[Line | Band]:
 
 def _paragraphs(lines: Sequence[Line], typesetting: Typesetting) -> Iterator[Passage]:
     indents: list[float] = []  # of the lists that are open
+    for line in lines:
+        start, *others = line.segments(1)
+        if (
+            others
+            and line.text[:1].isupper()
+            and ":" not in (name := Line(start, line.page).text)
+            and labels.role_of(name)
+        ):
+            line.text = line.text.replace(name, f"{name}:", 1)  # only a gap sets it apart from its value
     for paragraph in typesetting.paragraphs(lines):
         first, text = paragraph[0], typesetting.text(paragraph)
         number = NUMBER.match(text)
@@ -138,7 +147,6 @@ def _is_rest_of(before: Band, band: Band) -> bool:
 
 def _table(bands: Sequence[Band], typesetting: Typesetting) -> Iterator[Passage]:
     """A row that holds a heading is text between two tables, as in what requirements tools print."""
-    bands = [one for band in bands for one in _split_at_ids(band)]
     filled = [cell for band in bands for cell in band.cells if cell.lines]
     lefts = [rule.at for rule in merged((Rule(cell.left, 0, 0) for cell in filled), SLACK)]
     if len(lefts) < 2:
@@ -163,22 +171,6 @@ def _holds_heading(band: Band, typesetting: Typesetting) -> bool:
     filled = sorted((cell.lines for cell in band.cells if cell.lines), key=_length)
     is_alone = all(len(lines) == 1 and lines[0].text.isdigit() for lines in filled[:-1])
     return is_alone and any(line.size > 1.2 * typesetting.size for line in filled[-1])
-
-
-def _split_at_ids(band: Band) -> list[Band]:
-    """Where only the columns have borders."""
-    first, ids = band.cells[0].lines, Ids()
-    if len(first) < 2 or len(band.cells) < 2 or not all(ids.is_one(line.text) for line in first):
-        return [band]
-    beside = [line for cell in band.cells[1:] for line in cell.lines]
-    if sum(line.text.endswith(".") for line in beside) < len(first):
-        return [band]  # several ids beside one text
-    pages = dict.fromkeys(line.page for line in band.lines)
-    lines = [
-        one for page in pages for one in lines_of((w for x in band.lines if x.page == page for w in x.words), page)
-    ]
-    cuts = [*(cell.left for cell in band.cells), band.cells[-1].right]
-    return list(bands_of(rows_of(lines, cuts[1], {}), cuts))
 
 
 def _rows(bands: Sequence[Band], lefts: Sequence[float], typesetting: Typesetting) -> Iterator[TableRow]:

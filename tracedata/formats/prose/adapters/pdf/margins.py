@@ -81,11 +81,8 @@ def _is_body(line: Line) -> bool:
 
 
 def _is_never_body(line: Line, count: int, pages: int) -> bool:
-    return (
-        not _is_body(line)
-        and 2 * count > pages
-        and not line.text.isdigit()
-        or (count == pages > 3 and not labels.label_of(line.text))
+    return (not _is_body(line) and 2 * count > pages and not line.text.isdigit()) or (
+        count == pages > 3 and not labels.label_of(line.text)
     )
 
 

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from tracedata.formats.prose.adapters.pdf.lines import Line, lines_of
 from tracedata.formats.prose.adapters.pdf.page import Page, Rule, Word, merged
+from tracedata.formats.prose.rules import labels
+from tracedata.formats.prose.rules.ids import Ids
 
 SLACK = 4.0  # between strokes that are meant to meet
 _MOST_RULES = 600  # each way; more make a drawing
@@ -45,19 +47,47 @@ def take_out_bands(page: Page) -> list[Band]:
         return []
     verticals = _without_frame(verticals, page)
     horizontals = [one for one in page.horizontals if any(_meet(one, other) for other in verticals)]
+    bands = list(_bands(horizontals, verticals, page.number))
+    _fill(bands, page)
+    # Where only the columns have borders, the rows are found as in a table that has none.
+    stacked = {_borders(band) for band in bands if _is_stack_of_rows(band)}
+    bands = [band for band in bands if band.lines and _borders(band) not in stacked]
+    taken = {id(word) for band in bands for cell in band.cells for word in cell.words}
+    page.words = [word for word in page.words if id(word) not in taken]
+    return bands
+
+
+def _fill(bands: Sequence[Band], page: Page) -> None:
     words = sorted(page.words, key=_height)
-    bands, taken = list(_bands(horizontals, verticals, page.number)), set()
     for band in bands:
-        lefts = [cell.left for cell in band.cells]
+        lefts = _borders(band)
         for word in words[bisect_left(words, band.top, key=_height) : bisect_left(words, band.bottom, key=_height)]:
             if lefts[0] < word.middle < band.cells[-1].right:
                 band.cells[bisect_right(lefts, word.middle) - 1].words.append(word)
-                taken.add(id(word))
-    page.words = [word for word in page.words if id(word) not in taken]
     for cell in {cell for band in bands for cell in band.cells if cell.words}:
         padding = min(min(word.left for word in cell.words) - cell.left, 6)
         cell.lines = lines_of(cell.words, page.number, cell.right - padding)
-    return [band for band in bands if band.lines]
+
+
+def _borders(band: Band) -> tuple[float, ...]:
+    return tuple(cell.left for cell in band.cells)
+
+
+def _is_stack_of_rows(band: Band) -> bool:
+    """Not if several ids stand beside one text, nor if a row has many lines."""
+    first, *others = band.cells
+    is_one = Ids().is_one
+    if first.lines and labels.role_of(first.lines[0].text) == "id":  # the header, with no border below it
+        return any(
+            len(cell.lines) > 1 and labels.role_of(cell.lines[0].text) == "text" and len(cell.lines[1].words) > 5
+            for cell in others
+        )
+    entries = [line for at, line in enumerate(first.lines) if at or is_one(line.text)]
+    if len(entries) < 2 or not all(is_one(line.text) for line in entries):
+        return False
+    return any(
+        sum(line.text[:1].isupper() and " " in line.text for line in cell.lines) >= len(entries) for cell in others
+    )
 
 
 def _height(word: Word) -> float:
