@@ -117,6 +117,8 @@ class ClusterEncoder(SentenceEncoder):
     """Trains on pairs of targets, and links a source to whole clusters of them."""
 
     def reader(self, texts: Texts, labels: Labels) -> PairReader:
+        if texts.sources != texts.targets:  # the pairs that are scored, and not those that it trains on
+            return super().reader(texts, labels)
         each_with_itself = np.arange(len(texts.targets))[:, None].repeat(2, axis=1)
         links = np.concatenate([labels.links, labels.links[:, ::-1], each_with_itself])
         return PairTexts(self.model, (self._prompts[1], self._prompts[1]), texts, links)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import torch
 from torch import nn
 from transformers import EarlyStoppingCallback, Trainer
+from transformers.integrations.integration_utils import TensorBoardCallback
 from transformers.trainer_utils import TrainOutput
 
 from tracedata.support.errors import UserError
@@ -83,6 +84,10 @@ class StagedTrainer(LinkTrainer):
             self.optimizer_cls_and_kwargs = kind, {**settings, "lr": stage.learning_rate}
         if not self.recipe.kind.reads_pairs:  # the encoder runs twice in a pass, and its buffers must stay as they are
             self.args.ddp_broadcast_buffers = False
+        for callback in self.callback_handler.callbacks:
+            if isinstance(callback, TensorBoardCallback):  # steps start again, so each stage has its own curves
+                given = os.environ.get("TENSORBOARD_LOGGING_DIR")
+                callback.logging_dir = given and str(Path(given).expanduser() / Path(str(self.args.output_dir)).name)
         self.create_accelerator_and_postprocess()
         with self.link_model.in_stage(stage):
             yield
