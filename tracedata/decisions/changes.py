@@ -1,9 +1,10 @@
 """What has changed since a decision was made, for people to read."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tracedata.decisions.attributes import hashes_of, value_of
-from tracedata.decisions.difference import Piece, as_marked_text, difference
+from tracedata.decisions.difference import Piece, as_marked_text, difference, shortened
 from tracedata.decisions.log import Action, Decision
 from tracedata.decisions.matrix import Pair, TraceMatrix
 from tracedata.decisions.wordings import text_of
@@ -50,6 +51,19 @@ class Change(NamedTuple):
 
 def changes(matrix: TraceMatrix, decision: Decision) -> list[Change]:
     return [_change(matrix, decision, side) for side in (0, 1) if matrix.has_changed(decision, side)]
+
+
+def changes_as_pieces(matrix: TraceMatrix, decision: Decision) -> Iterator[Piece]:
+    """Of both ends, as one text."""
+    for number, change in enumerate(changes(matrix, decision)):
+        if number:
+            yield Piece("same", "\n\n")
+        if not change.pieces:
+            yield Piece("same", str(change) + f". It read: {change.before}" * bool(change.before and not change.after))
+            continue
+        yield Piece("same", f"{change.id}: ")
+        yield from shortened(change.pieces) if matrix.level_pair.sides[change.side].items[0].code else change.pieces
+        yield from (Piece("same", f"\n{attribute}") for attribute in change.attributes)
 
 
 def why_in_doubt(matrix: TraceMatrix, pair: Pair) -> str:

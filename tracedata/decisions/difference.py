@@ -1,11 +1,12 @@
 """How two wordings differ, word by word."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 # A word or a single sign, with the white space after it. That is shown, but never counts as a difference.
 _TOKEN = re.compile(r"(?:^\s+)?(?:\w+|\S)\s*")
+_CONTEXT_LINES = 3
 
 
 class Piece(NamedTuple):
@@ -26,6 +27,18 @@ def difference(before: str, after: str) -> list[Piece]:
         old_end, new_end = block.a + block.size, block.b + block.size
         pieces.append(Piece("same", "".join(new[block.b : new_end])))
     return [piece for piece in pieces if piece.text]
+
+
+def shortened(pieces: Sequence[Piece]) -> list[Piece]:
+    """A difference in source code, without its long unchanged stretches."""
+    kept = []
+    for at, (kind, text) in enumerate(pieces):
+        lines = text.split("\n")
+        head = lines[:_CONTEXT_LINES] if at > 0 else []
+        tail = lines[-_CONTEXT_LINES:] if at < len(pieces) - 1 else []
+        is_long = kind == "same" and len(lines) > len(head) + len(tail) + 2
+        kept.append(Piece(kind, "\n".join([*head, "⋯", *tail]) if is_long else text))
+    return kept
 
 
 def as_marked_text(pieces: Iterable[Piece], context: int = 8) -> str:

@@ -65,8 +65,7 @@ class Ledger:
 
     def is_acknowledged(self, decision: Decision) -> bool:
         """Rejecting a link whose end is gone acknowledges that too."""
-        is_dropped = decision.action == "reject" and None in decision.hashes
-        return is_dropped or decision.id in self.acknowledged
+        return decision.drops_a_link or decision.id in self.acknowledged
 
     def succession(self, level: Level) -> Succession:
         return _successions.setdefault(level, Succession(level.requirements, self.store))

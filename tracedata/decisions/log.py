@@ -75,6 +75,11 @@ class Decision(Settings):
     def attributes(self) -> Ends:
         return self.source_attributes, self.target_attributes
 
+    @property
+    def drops_a_link(self) -> bool:
+        """Whether it rejects one whose end was gone already."""
+        return self.action == "reject" and None in self.hashes
+
     def moved(self, side: int, id_: str | None) -> Self:
         return self.model_copy(update={"target" if side else "source": id_})
 

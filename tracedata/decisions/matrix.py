@@ -161,6 +161,10 @@ class TraceMatrix:
     def links(self) -> list[Pair]:
         return sorted(pair for pair, state in self.states.items() if state in LINKS)
 
+    def needing_none(self, side: int) -> set[int]:
+        """The sources that need no child or the targets that need no parent, by a rationale or by their file."""
+        return {*self.exempt[side], *(self.derived if side else ())}
+
     def gaps(self, side: int) -> list[int]:
         """The sources that lack a child, or the targets that lack a parent, in every level that could give one."""
         needs = self.ledger.workspace.needs()
@@ -168,8 +172,7 @@ class TraceMatrix:
         if need is None:
             return []
         matrices = [self.all_matrices[one] for one in need.level_pairs]
-        settled = {at for one in matrices for at in (*one.exempt[side], *(pair[side] for pair in one.links()))}
-        settled.update(self.derived if side else ())
+        settled = {at for one in matrices for at in (*one.needing_none(side), *(pair[side] for pair in one.links()))}
         return [at for at in range(len(self.level_pair.sides[side])) if at not in settled]
 
     def labels(self) -> Labels:

@@ -13,20 +13,20 @@ from tracefit.cli.options import AsJson
 if TYPE_CHECKING:
     from tracedata.formats.settings import Reading
 
+Results = Annotated[
+    list[Path] | None, Option(metavar="JUNIT.xml", help="Test results, or a folder of them; repeatable.")
+]
+Baseline = Annotated[Path | None, Option(metavar="FILE", help="Known gaps; else the project's tracefit-baseline.json.")]
 _Project = Annotated[str, Option("--project", metavar="PROJECT", help="A tracefit.toml or its folder.")]
 
 
 def check(
     project: options.ProjectName = "tracefit.toml",
     as_json: AsJson = False,
-    results: Annotated[
-        list[Path] | None, Option(metavar="JUNIT.xml", help="Test results, or a folder of them; repeatable.")
-    ] = None,
+    results: Results = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the findings as JUnit XML.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write a summary for a pull request.")] = None,
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Known gaps; else the project's tracefit-baseline.json.")
-    ] = None,
+    baseline: Baseline = None,
     write_baseline: Annotated[bool, Option("--write-baseline", help="Take today's findings as known gaps.")] = False,
 ) -> None:
     """List gaps, doubtful links, unread rows and failed tests. Exits with 1 if there are any."""
@@ -49,7 +49,8 @@ def check(
             raise UserError(f"--junit and --markdown both name {junit}. Give each its own file.")
         matrices = read_matrices(workspace, level)
         verification = verification_of(matrices, results or ())
-        report_left_out(workspace.left_out)
+        listed = set(map(str, workspace.unread))  # below, as findings
+        report_left_out(note for note in workspace.left_out if note not in listed)
         if write_baseline:
             if not (path := baseline or (workspace.folder and workspace.folder / baselines.BASELINE_FILE)) or level:
                 raise UserError("A baseline is of a whole project in a folder. Run `tracefit init`, and name no level.")

@@ -6,21 +6,26 @@ from typer import Option
 
 from tracedata.support.errors import exit_on_user_error
 from tracefit.cli import options
+from tracefit.cli.checking import Baseline, Results
 
 
 def report(
     output: options.Output,
     project: options.ProjectName = "tracefit.toml",
+    results: Results = None,
+    baseline: Baseline = None,
     implausible: Annotated[bool, Option("--implausible", help="Also list the links that the ranker doubts.")] = False,
     encoder: options.Encoder = None,
     weights: options.Weights = None,
+    prefix: options.Prefix = None,
 ) -> None:
     """Write the matrix for an auditor, as a page and a workbook."""
     from tracedata.workspace.lookup import open_project
     from tracefit.report.files import write_report
 
     with exit_on_user_error():
-        write_report(*open_project([project]), output, (encoder, weights) if implausible else None)
+        ranker = (encoder, weights, prefix or ()) if implausible else None
+        write_report(*open_project([project]), output, results or (), baseline, ranker)
 
 
 def export(

@@ -12,11 +12,9 @@ from tracedata.decisions.log import Decision, Ends
 from tracedata.decisions.matrix import Pair, TraceMatrix
 from tracedata.support.storage import digest
 from tracefit.matrix.findings import Finding, findings_of
-from tracefit.review.attributes import classifying_attributes
+from tracefit.review.attributes import PROMINENT, classifying_attributes
 
 Mark: TypeAlias = Literal["open", "in doubt", "deferred", "lapsed", "new", "no link", "decided", "finished"]
-
-_PROMINENT = 5
 
 
 class Question(NamedTuple):
@@ -84,7 +82,7 @@ class Standing:
         return classifying_attributes((level_pair.upper, level_pair.lower)[side], tuple(layout.suspect_attributes))
 
     def prominent_attributes(self, side: int) -> list[str]:
-        return list(self.attributes(side))[:_PROMINENT]
+        return list(self.attributes(side))[:PROMINENT]
 
     def _who_names_whom(self, pair: Pair) -> str:
         source, target = self.matrix.ends(pair)

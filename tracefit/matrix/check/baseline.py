@@ -20,6 +20,12 @@ class Comparison(NamedTuple):
     closed: list[str]  # the keys of those that are no longer found
 
 
+def baseline_of(workspace: Workspace, named: Path | None) -> Path | None:
+    """The one that is named, or else the project's own, if it has one."""
+    own = workspace.folder and workspace.folder / BASELINE_FILE
+    return named or (own if own and own.exists() else None)
+
+
 def compare(findings: Sequence[Finding], workspace: Workspace, path: Path | None) -> Comparison:
     """A known finding stays known when its ids are renamed, as long as its texts are the same."""
     gaps = _read(path) if path else {}

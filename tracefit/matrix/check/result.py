@@ -13,7 +13,7 @@ from tracedata.decisions.matrix import TraceMatrix, read_matrices
 from tracedata.decisions.recording import unwatched
 from tracedata.workspace.levels import Workspace
 from tracedata.workspace.lookup import open_project
-from tracefit.matrix.check.baseline import BASELINE_FILE, compare
+from tracefit.matrix.check.baseline import baseline_of, compare
 from tracefit.matrix.findings import KINDS, KINDS_OF_RUNS, Finding, Kind, findings_of, verification_of
 from tracefit.matrix.verification import Verification
 
@@ -72,9 +72,8 @@ def check(
 def judge(
     workspace: Workspace, matrices: Sequence[TraceMatrix], verification: Verification, baseline: Path | None
 ) -> CheckResult:
-    if baseline is None and workspace.folder and (workspace.folder / BASELINE_FILE).exists():
-        baseline = workspace.folder / BASELINE_FILE
-    new, known, closed = compare(findings_of(workspace, matrices, verification), workspace, baseline)
+    findings = findings_of(workspace, matrices, verification)
+    new, known, closed = compare(findings, workspace, baseline_of(workspace, baseline))
     # What this run did not look for is not known to be closed.
     closed = [key for key in closed if verification.tests or key.partition(" | ")[0] not in KINDS_OF_RUNS.values()]
     ledger = matrices[0].ledger

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracedata.decisions.changes import changes
-from tracedata.decisions.difference import Piece
+from tracedata.decisions.difference import Piece, shortened
 from tracedata.decisions.log import AUTOMATIC, Decision, last_to_undo
 from tracedata.decisions.matrix import TraceMatrix
-from tracefit.review.code_changes import shortened
 from tracefit.review.page.request import Lookup
 from tracefit.review.session import Review
 

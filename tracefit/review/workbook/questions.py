@@ -7,16 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracedata.decisions.changes import changes, what_was_done
-from tracedata.decisions.difference import Piece
-from tracedata.decisions.log import Decision, Ends
-from tracedata.decisions.matrix import Pair, TraceMatrix
+from tracedata.decisions.changes import changes_as_pieces, what_was_done
+from tracedata.decisions.log import Ends
+from tracedata.decisions.matrix import Pair
 from tracedata.pairs import as_pairs
 from tracedata.project import Requirements
 from tracedata.support.errors import UserError, say
 from tracefit.outputs import Monospace, Sheet, write_workbook
 from tracefit.ranking import describe
-from tracefit.review.code_changes import shortened
 from tracefit.review.queue import LIKELY, Queue
 from tracefit.review.session import Review
 from tracefit.review.workbook.shown import COLUMN, Shown
@@ -115,7 +113,7 @@ def _row(asked: _Asked, workbook: str) -> dict[str, Any]:
         decisions = {one.id: one for one in (*earlier, *matrix.about(pair)) if one.action != "import"}
         row["probability"] = round(queue.probability(pair), 3)
         row["why"] = "; ".join(filter(None, (asked.why, *_likeness(queue, pair))))
-        row["what_changed"] = [piece for one in earlier for piece in _difference(matrix, one)]
+        row["what_changed"] = [piece for one in earlier for piece in changes_as_pieces(matrix, one)]
         row["decisions"] = "\n".join(
             what_was_done(one) + f": {one.rationale}" * bool(one.rationale) for one in decisions.values()
         )
@@ -141,15 +139,3 @@ def _likeness(queue: Queue, pair: Pair) -> Iterator[str]:
     about = describe(reason, queue.project)
     yield about["shared_terms"] and f"shares {about['shared_terms']}"
     yield about["resembles"] and f"as {about['resembles']}"
-
-
-def _difference(matrix: TraceMatrix, decision: Decision) -> Iterator[Piece]:
-    for number, change in enumerate(changes(matrix, decision)):
-        if number:
-            yield Piece("same", "\n\n")
-        if not change.pieces:
-            yield Piece("same", str(change) + f". It read: {change.before}" * bool(change.before and not change.after))
-            continue
-        yield Piece("same", f"{change.id}: ")
-        yield from shortened(change.pieces) if matrix.level_pair.sides[change.side].items[0].code else change.pieces
-        yield from (Piece("same", f"\n{attribute}") for attribute in change.attributes)
