@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,39 @@ from tracefit.review.session import Review
 
 SYSTEM = "ID,Title,Text\nS1,Stop,The pump shall stop.\nS2,,The alarm shall sound <script>alert(1)</script>.\n"
 SOFTWARE = "ID,Text,Parent\nT1,Cut the pump motor.,S1\nT2,Sound the alarm bell.,\nT3,=1+1 logs the time.,\n"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+LOWEST_CONTRAST = """() => {
+  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const luminance = (colour) => channels(colour).slice(0, 3).map((value) => value / 255)
+    .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, value, at) => sum + value * [0.2126, 0.7152, 0.0722][at], 0.05);
+  const behind = (element) => {
+    const { backgroundColor, opacity } = getComputedStyle(element);
+    if (opacity < 1) throw new Error("faded text");
+    return channels(backgroundColor)[3] === 0 ? behind(element.parentElement) : backgroundColor;
+  };
+  const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+  const shown = [...document.querySelectorAll("body *")].filter((one) => hasText(one) && one.offsetParent);
+  return Math.min(...shown.map((one) => {
+    const ratio = luminance(getComputedStyle(one).color) / luminance(behind(one));
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser(require):
+    from playwright.sync_api import sync_playwright
+
+    require(path := shutil.which("chromium"), "Chromium")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def lowest_contrast():
+    """Of all the text that a page shows."""
+    return lambda page: page.evaluate(LOWEST_CONTRAST)
 
 
 @pytest.fixture

@@ -1,39 +1,12 @@
 """The page, in a real browser."""
 
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from tracefit.review.server import build_app
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-LOWEST_CONTRAST = """() => {
-  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
-  const luminance = (colour) => channels(colour).slice(0, 3).map((value) => value / 255)
-    .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4))
-    .reduce((sum, value, at) => sum + value * [0.2126, 0.7152, 0.0722][at], 0.05);
-  const behind = (element) => {
-    const { backgroundColor, opacity } = getComputedStyle(element);
-    if (opacity < 1) throw new Error("faded text");
-    return channels(backgroundColor)[3] === 0 ? behind(element.parentElement) : backgroundColor;
-  };
-  const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  const shown = [...document.querySelectorAll("body *")].filter((one) => hasText(one) && one.offsetParent);
-  return Math.min(...shown.map((one) => {
-    const ratio = luminance(getComputedStyle(one).color) / luminance(behind(one));
-    return Math.max(ratio, 1 / ratio);
-  }));
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser(require):
-    require(path := shutil.which("chromium"), "Chromium")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=QUIET)
 
 
 class Tab:
@@ -284,7 +257,7 @@ def test_code_is_shown_as_code_with_its_place(code_project, tab, edit):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (683, "light"), (1366, "dark")])
-def test_it_is_readable_at_any_width_in_light_and_dark(here, tab, decide, edit, width, scheme):
+def test_it_is_readable_at_any_width_in_light_and_dark(here, tab, decide, edit, lowest_contrast, width, scheme):
     decide("accept", "S2", "T2", rationale="W" * 90)
     decide("reject", "S2", "T3")
     decide("defer", "S2", "T1")
@@ -293,7 +266,7 @@ def test_it_is_readable_at_any_width_in_light_and_dark(here, tab, decide, edit, 
     tab.page.emulate_media(color_scheme=scheme)
     page = tab.open("focus=S2")
     tab.click("Show", "[data-group=rejected]")
-    assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+    assert lowest_contrast(page) >= 4.5
     for region in ("html", "#focus-body", "#candidates"):
         assert page.locator(region).evaluate("(one) => one.scrollWidth <= one.clientWidth")
     assert min(one.bounding_box()["width"] for one in (page.locator("#focus-text"), tab.selected)) > 340

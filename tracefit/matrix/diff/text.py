@@ -22,7 +22,9 @@ def as_text(comparison: Comparison) -> str:
         lines += [f"{word:<10} {link.source} -> {link.target}" for link in links]
     counts = _counts(comparison)
     counts["with other attributes"] = counts.pop("attributes")
-    listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    both = _renamed_and_reworded(comparison)
+    remarks = {"renamed": f" ({both} of them reworded too)"} if both else {}
+    listed = ", ".join(f"{count} {kind}{remarks.get(kind, '')}" for kind, count in counts.items())
     return "\n".join(
         [*lines, f"{listed}, {comparison.unchanged} unchanged. This reaches {_reached(comparison)} links."]
     )
@@ -40,7 +42,12 @@ def as_json(comparison: Comparison) -> str:
     ]
     content = {
         "format": FORMAT,
-        "counts": {**_counts(comparison), "unchanged": comparison.unchanged, "links_reached": _reached(comparison)},
+        "counts": {
+            **_counts(comparison),
+            "renamed_and_reworded": _renamed_and_reworded(comparison),
+            "unchanged": comparison.unchanged,
+            "links_reached": _reached(comparison),
+        },
         "changes": changes,
         "links_added": [*map(_link, comparison.links_added)],
         "links_removed": [*map(_link, comparison.links_removed)],
@@ -64,6 +71,10 @@ def _lines(change: ItemChange) -> Iterator[str]:
 def _counts(comparison: Comparison) -> dict[str, int]:
     counts = Counter(one.kind for one in comparison.changes)
     return {kind: counts[kind] for kind in get_args(Kind)}
+
+
+def _renamed_and_reworded(comparison: Comparison) -> int:
+    return sum(one.kind == "renamed" and bool(one.pieces) for one in comparison.changes)
 
 
 def _reached(comparison: Comparison) -> int:
