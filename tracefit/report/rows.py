@@ -30,6 +30,11 @@ class End(NamedTuple):
     text: str  # for code, its place
     attributes: Mapping[str, str]
     outcome: str = ""  # whether a requirement is verified, or a test has passed
+    title: str = ""
+
+    @property
+    def wording(self) -> str:
+        return f"{self.title}\n{self.text}" if self.title else self.text
 
 
 class Deed(NamedTuple):
@@ -88,12 +93,12 @@ class Catalogue:
     def at(self, level: Level, at: int) -> End:
         if (level, at) not in self._ends:
             item, key = level.requirements.items[at], (level.name, level.requirements.ids[at])
-            text = f"{item.code.file}, line {item.code.line}" if item.code else level.requirements.wordings[at]
+            text = f"{item.code.file}, line {item.code.line}" if item.code else level.requirements.texts[at]
             names = classifying_attributes(level, self._named)
             attributes = {name: value for name in names if (value := item.attributes.get(name))}
             run = self._verification.tests.get(key)
             outcome = self._verification.requirements.get(key) or (run.status if run else "")
-            self._ends[level, at] = End(*key, text, attributes, outcome)
+            self._ends[level, at] = End(*key, text, attributes, outcome, level.requirements.titles[at])
         return self._ends[level, at]
 
     def of(self, matrix: TraceMatrix, ends: Ends, kept: Sequence[str] = ("", "")) -> tuple[End | None, End | None]:

@@ -44,9 +44,9 @@ _DEEDS: dict[str, _Column] = {"By": (26, _signatures), "Rationale": (40, _ration
 def _ends(first: str, second: str) -> dict[str, _Column]:
     return {
         first: (16, lambda row: _first(row).id),
-        "Text" if first == "Id" else f"{first}'s text": (60, lambda row: _first(row).text),
+        "Text" if first == "Id" else f"{first}'s text": (60, lambda row: _first(row).wording),
         second: (16, lambda row: _second(row).id),
-        f"{second}'s text": (60, lambda row: _second(row).text),
+        f"{second}'s text": (60, lambda row: _second(row).wording),
     }
 
 

@@ -42,7 +42,7 @@ def test_two_exports_with_the_links_that_the_project_has_on_them(plant, tracefit
     assert said.endswith("1 renamed, 1 reworded, 0 with other attributes, 1 unchanged. This reaches 3 links.\n")
     edit("next.csv", "2 s", "5 s")
     assert "1 renamed (1 of them reworded too), 1 reworded" in tracefit("diff", "software.csv", "next.csv").stdout
-    edit("next.csv", "5 s", "2 s")
+    revise("next.csv")
     assert diff("next.csv", "next.csv") == set()
     assert {path: path.read_bytes() for path in plant.iterdir()} == before
 

@@ -90,6 +90,9 @@ def test_it_is_readable_in_a_narrow_window_and_no_id_breaks(plant, edit, open_re
     page = open_report()
     page.set_viewport_size({"width": width, "height": 700})
     page.emulate_media(color_scheme=scheme)
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert lowest_contrast(page) >= 4.5
-    assert max(page.locator(".id").evaluate_all("(all) => all.map((one) => one.clientHeight)")) < 25
+    for part in ("Summary", "Forward", "Impact"):
+        page.locator("nav").get_by_role("link", name=part).click()
+        expect(page.locator(f"#{part.lower()} h2").first).to_be_in_viewport()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert lowest_contrast(page) >= 4.5
+        assert 0 < max(page.locator(".id").evaluate_all("(all) => all.map((one) => one.clientHeight)")) < 25

@@ -53,6 +53,7 @@ function filter() {
   }
   // The summary and the signatures are of the whole report.
   $("summary").hidden = isPartial;
+  document.body.classList.toggle("filtered", isPartial);
   $("partial").hidden = !isPartial;
   const filters = [$("filter").value.trim(), state, attribute].filter(Boolean).map((one) => `“${one}”`).join(" and ");
   $("partial").textContent = `Partial report: ${shown} of ${total} rows match ${filters}. Clear the filter for the summary and the signatures.`;
