@@ -22,7 +22,12 @@ def difference(before: str, after: str) -> list[Piece]:
     pieces: list[Piece] = []
     old_end = new_end = 0
     for block in Indel.editops([one.strip() for one in old], [one.strip() for one in new]).as_matching_blocks():
-        pieces.append(Piece("removed", "".join(old[old_end : block.a])))
+        removed = "".join(old[old_end : block.a])
+        # A word that gave way to a sign would else be joined to the word before it.
+        is_joined = (
+            bool(removed and old_end and new_end) and old[old_end - 1][-1].isspace() > new[new_end - 1][-1].isspace()
+        )
+        pieces.append(Piece("removed", " " * is_joined + removed))
         pieces.append(Piece("added", "".join(new[new_end : block.b])))
         old_end, new_end = block.a + block.size, block.b + block.size
         pieces.append(Piece("same", "".join(new[block.b : new_end])))

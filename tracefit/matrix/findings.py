@@ -41,7 +41,7 @@ class Finding(NamedTuple):
     target: str | None
     detail: str
     state: str = ""  # a baseline excuses it only while this stays the same
-    source_text: str = ""  # for an end that is gone, the wording that was kept
+    source_text: str = ""  # for an end that is gone, the wording that was kept; or all that was not read
     target_text: str = ""
     place: str = ""  # file and row
     changes: tuple[str, ...] = ()  # word by word, for each end that has changed
@@ -89,7 +89,7 @@ def _with_changes(finding: Finding, matrix: TraceMatrix, decision: Decision) -> 
 def _unread(workspace: Workspace) -> Iterator[Finding]:
     for one in (*workspace.unread, *_unknown_attributes(workspace)):
         detail = str(one).removeprefix(f"{one.place}: ")
-        yield Finding("unread", "", None, None, f"{detail} (key {one.key})", one.key, place=one.place)
+        yield Finding("unread", "", None, None, f"{detail} (key {one.key})", one.key, one.content, place=one.place)
 
 
 def _unknown_attributes(workspace: Workspace) -> Iterator[Unread]:

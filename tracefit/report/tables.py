@@ -104,7 +104,9 @@ class Tables:
         ends: Ends = finding.source, finding.target
         if not (matrix := self._by_name.get(finding.level)):
             source, target = (None if id_ is None else End("", id_, "", {}) for id_ in ends)
-            return Row(source, target, finding.kind, finding.detail, place=finding.place)
+            passage = " ".join(finding.source_text.split())  # the detail holds only the start of a long one
+            detail = finding.detail + f"\n{passage}" * (passage not in finding.detail)
+            return Row(source, target, finding.kind, detail, place=finding.place)
         decisions, pair = matrix.decisions.get(ends, []), matrix.pair(*ends)
         earlier = matrix.outdated(pair) if pair else next(reversed(decisions), None)
         return Row(

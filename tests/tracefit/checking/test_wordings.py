@@ -26,6 +26,10 @@ def test_a_small_change_looks_small(before, after, marked):
     assert as_marked_text(difference(before, after)) == marked
 
 
+def test_a_removed_word_stays_apart_from_the_one_before():
+    assert [text for _, text in difference("If so then stop", "If so, stop")] == ["If so", " then ", ", ", "stop"]
+
+
 @given(*[st.text("ab ,\n", max_size=30).filter(str.strip)] * 2)
 def test_the_pieces_make_up_both_texts(before, after):
     pieces = difference(before, after)
