@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tracedata.examples import pair_examples
-from tracedata.formats.document import Fields
+from tracedata.formats.settings import Reading
 from tracedata.formats.registry import read_document
 from tracedata.support import text
 from tracedata.support.errors import UserError
@@ -141,9 +141,9 @@ def test_xml_reaches_no_file_outside_its_folder(tmp_path):
     path = folder / "sources.xml"
     path.write_text(collection(("S1", "../secret.txt"), info=EXTERNAL))
     with pytest.raises(UserError, match="outside the collection's folder"):
-        read_document(path, Fields())
+        read_document(path, Reading())
     path.write_text(collection(("S1", "a &leak;"), prolog=f'<!DOCTYPE a [<!ENTITY leak SYSTEM "{secret.as_uri()}">]>'))
-    assert read_document(path, Fields()).items[0].text == "a &leak;"
+    assert read_document(path, Reading()).items[0].text == "a &leak;"
 
 
 def test_pair_examples_hold_positions_and_no_text(write_project):

@@ -67,7 +67,7 @@ def word(*blocks):
         f'T1,Requirement,{T1},,"refines: S1 - Stop, now"\n'
         f'T2,Requirement,,{T2},"refines: S1 - Stop, now, refines: S2 - Sound, relates to: S9 - Other"\n',
         f"Object Identifier\tObject Heading\tObject Text\tParents\nT0\tMotor\t\t\n"
-        f"T1\t\t{T1}\tS1\nT2\t\t{T2}\tS1\n\t\t\tS2\n",
+        f"T1\t\t{T1}\tS1\nT2\t\t{T2}\tS1\nT2\t\t\tS2\n",
         f"Test ID,Requirement ID,Description\nT1,S1,{T1}\nT2,S1,{T2}\nT2,S2,{T2}\n",
         f"Requirements\nKürzel;Wortlaut;Verfeinert\nT1;<div><p>{T1}</p><!-- old --></div>;S1\nT2;{T2};S1,S2\n",
     ],
@@ -98,9 +98,9 @@ def test_rival_columns_stop_and_name_the_option(read):
     files = {"high.csv": HIGH, "low.csv": f"ID,Old wording text,New wording text\nT1,{T2},{T1}\n"}
     with pytest.raises(UserError, match=r"'Old wording text' or 'New wording text'.*--text-field"):
         read("high.csv", "low.csv", files=files)
-    assert read("high.csv", "low.csv", text=["new wording text"])[0][1] == {"T1": T1}
+    assert read("high.csv", "low.csv", text_field="new wording text")[0][1] == {"T1": T1}
     with pytest.raises(UserError, match="--title-field 'Titel': no file has it"):
-        read("high.csv", "low.csv", text=["new wording text"], title=["Titel"])
+        read("high.csv", "low.csv", text_field="new wording text", title_field="Titel")
 
 
 def test_ids_that_both_levels_use_are_not_turned_round(read):
@@ -127,7 +127,7 @@ def test_a_workbook_with_both_levels_links_and_a_cover(read):
         Cover=[["Pump"], ["Version", "Change"], ["1.0", "The first issue of this document."]],
         System=[["System requirements"], [], ["ID", "Text"], ["S1", "Stop."]],
         Software=[["ID", "Text"], *([id_, "=1+1"] for id_ in ids)],
-        Trace=[["Parent", "Child"], ["S1", "007"], [None, (2.1, "0.00")]],
+        Trace=[["Parent", "Child"], ["S1", "007"], ["S1", (2.1, "0.00")]],
     )
     levels, links, workspace = read("all.xlsx", files={"all.xlsx": book})
     assert levels == [{"S1": "Stop."}, dict.fromkeys(["007", "008", "1.10", "2.10", "12", "R-03"], "=1+1")]
@@ -135,7 +135,7 @@ def test_a_workbook_with_both_levels_links_and_a_cover(read):
     assert any("sheet 'Cover': 3 rows" in note for note in workspace.left_out)
     with pytest.raises(UserError, match=r"several levels: 'part:System' \(1\).*--select"):
         read("all.xlsx", "low.csv", files={"low.csv": HIGH})
-    assert read("all.xlsx", select=["sheet:software", "S"])[0][1] == {"S1": "Stop."}
+    assert read("all.xlsx", select=["sheet:software", "S"], keep_order=True)[0][1] == {"S1": "Stop."}
 
 
 def test_the_tables_of_a_word_file(read):
@@ -168,7 +168,9 @@ def test_the_tables_of_a_word_file(read):
         ("a.xlsx", lambda: archive(other="x"), "not a readable workbook"),
         ("a.csv", lambda: workbook(A=[["id"]]), "not text"),
         ("a.csv", lambda: "id,text\nS1," + "<div>" * 3000 + "x</div>", "too deeply nested"),
-        ("a.xls", lambda: "", "Save it as .xlsx"),
+        ("a.xls", lambda: HIGH, "damaged, encrypted or not a .xls"),
+        ("a.ods", lambda: archive(other="x"), "not a .ods file"),
+        ("a.xlsb", lambda: "", "Save it as .xlsx"),
     ],
 )
 def test_damaged_and_oversized_files_are_refused(read, name, content, message):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
 
 from tracedata.formats import vocabulary
 from tracedata.formats.document import Item
@@ -16,7 +15,16 @@ _DERIVED = re.compile(r"(is )?derived( requirement)?|abgeleitet")
 _BOOKKEEPING = re.compile(
     r"foreign (created|modified|deleted).*|(created|(last )?modified) (on|by|thru)|artifact format"
 )
-_YES = ("true", "yes", "y", "1", "ja", "x")
+_STATUS = re.compile(r"((req|requirement|object|item|lifecycle|workflow|link) )?(status|state)|zustand")
+_GONE = re.compile(r"(is )?(deleted|removed|gelöscht)")
+_IN_DOUBT = re.compile(
+    r"obsolete|withdrawn|retired|superseded|void|rejected|declined|cancell?ed|deprecated|won ?t (do|fix)|entfallen"
+    r"|entfällt|abgelehnt|verworfen"
+)
+_IN_FORCE = re.compile(r"(is )?(active|normative)")
+_YES, _NO = ("true", "yes", "y", "1", "ja", "x", "wahr"), ("false", "no", "n", "0", "nein", "falsch")
+
+DELETED = "is marked as deleted"
 
 
 def describe(item: Item, values: Iterable[tuple[str, str]]) -> None:
@@ -27,8 +35,27 @@ def describe(item: Item, values: Iterable[tuple[str, str]]) -> None:
         if role == "notes":
             item.notes = f"{item.notes}\n{value}".strip()
         else:
-            item.attributes[name] = value
-            item.derived |= role == "derived" and value.casefold() in _YES
+            item.attributes[name] = f"{item.attributes[name]}, {value}" if name in item.attributes else value
+            if role != "attribute":
+                _take_in(item, role, name, value)
+
+
+def is_given_up(text: str) -> bool:
+    """Whether a status, or a whole text, is a word such as "Deleted" or "Obsolete"."""
+    return len(text) < 20 and any(pattern.fullmatch(vocabulary.plain(text)) for pattern in (_GONE, _IN_DOUBT))
+
+
+def _take_in(item: Item, role: str, name: str, value: str) -> None:
+    word = value.casefold()
+    item.derived |= role == "derived" and word in _YES
+    if role == "status" and _GONE.fullmatch(vocabulary.plain(value)):
+        item.skipped = item.skipped or f"has the status '{value}'"
+    elif role == "status" and is_given_up(value):
+        item.doubtful_status = value
+    elif role == "deleted" and word in _YES:
+        item.skipped = item.skipped or DELETED
+    elif role == "in force" and word in _NO:
+        item.skipped = item.skipped or f"is not {vocabulary.plain(name).removeprefix('is ')}"
 
 
 def as_text(value: object) -> str:
@@ -39,8 +66,9 @@ def as_text(value: object) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _role(name: str) -> Literal["notes", "derived", "attribute"] | None:
+def _role(name: str) -> str | None:
     words = vocabulary.plain(name)
     if _BOOKKEEPING.fullmatch(words):
         return None
-    return "notes" if _NOTES.fullmatch(words) else "derived" if _DERIVED.fullmatch(words) else "attribute"
+    roles = {"notes": _NOTES, "derived": _DERIVED, "status": _STATUS, "deleted": _GONE, "in force": _IN_FORCE}
+    return next((role for role, pattern in roles.items() if pattern.fullmatch(words)), "attribute")

@@ -26,10 +26,10 @@ def read_xml(path: Path, reading: Reading) -> Document:
         parts = (_field(artifact, name) for name in ("content", "art_title", "art_content"))
         text = "\n".join(filter(None, parts))
         if external and text:
-            text = _read_external(path.parent, text, place)
+            text = read_text(_external(path.parent, text, place), None, reading.encoding, document.assumed).strip()
         document.items.append(_item(_field(artifact, "id") or _field(artifact, "art_id"), text, place))
     if not document.items and etree.QName(root).localname != "answer_set":
-        raise UserError(f"{path} is not ReqIF, a CoEST collection or a CoEST answer set. Export it as one of those.")
+        raise UserError(f"{path} is not ReqIF, CoEST's or a known test tool's XML. Export it as ReqIF or CSV.")
     return document
 
 
@@ -38,7 +38,11 @@ def read_folder(folder: Path, reading: Reading) -> Document:
     paths = sorted(folder.glob("[!.]*"), key=lambda path: natural_order(_bare(path.name)))
     if inner := [path for path in paths if path.is_dir()]:
         raise UserError(f"{folder} is no Doorstop tree, nor a folder of text files: it holds {inner[0].name}/.")
-    return Document(folder, [_item(path.name, read_text(path).strip(), str(path)) for path in paths])
+    document = Document(folder)
+    for path in paths:
+        text = read_text(path, encoding=reading.encoding, assumed=document.assumed)
+        document.items.append(_item(path.name, text.strip(), str(path)))
+    return document
 
 
 def read_answer_blocks(path: Path, reading: Reading) -> Document:
@@ -63,8 +67,8 @@ def _field(element: etree._Element, name: str) -> str:
     return "" if child is None else "".join(map(str, child.itertext())).strip()
 
 
-def _read_external(folder: Path, relative: str, place: str) -> str:
+def _external(folder: Path, relative: str, place: str) -> Path:
     path = (folder / relative.replace("\\", "/")).resolve()
     if not path.is_relative_to(folder.resolve()):
         raise UserError(f"{place}: '{relative}' lies outside the collection's folder. Move the file into it.")
-    return read_text(path).strip()
+    return path

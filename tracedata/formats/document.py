@@ -1,13 +1,12 @@
 """What a reader found in one file, before any level is chosen."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from tracedata.formats import vocabulary
-from tracedata.formats.settings import Fields as Fields
 
 if TYPE_CHECKING:
     from tracedata.formats.tabular.tables import Table
@@ -58,11 +57,13 @@ class Item:
     section: str = ""
     keys: tuple[str, ...] = ()  # other names that links use for it
     skipped: str = ""  # why it is no requirement
+    is_unread: bool = False  # whether it could be one all the same
     id_is_local: bool = False  # another part may use the same id for something else
     id_is_generated: bool = False  # made up by the reader, or an automatic number: it may pass to another text
     attributes: dict[str, str] = field(default_factory=dict)  # such as status or safety level, by the file's names
     notes: str = ""  # rationale and remarks, which are no part of the text
     derived: bool = False  # declared to need no parent
+    doubtful_status: str = ""  # such as Rejected, which may or may not mean that it is given up
     is_test: bool = False  # of a table or a test tool
     result: str = ""  # of a test, as the file words it
     code: Code | None = None  # for source code, where `text` is only the prose that a method reads
@@ -71,6 +72,10 @@ class Item:
     def ends(self) -> tuple["End", ...]:
         """All that a link may hold in its place."""
         return (self, self.id, *self.keys)
+
+    def add_results(self, results: Iterable[str]) -> None:
+        lines = (" ".join(one.split()) for one in (*self.result.splitlines(), *results))
+        self.result = "\n".join(dict.fromkeys(filter(None, lines)))
 
 
 End: TypeAlias = Item | str
@@ -94,6 +99,7 @@ class Document:
     references: list[Reference] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # what is surely no requirement or link, with place and reason
     unread: list[Unread] = field(default_factory=list)
+    doubts: list[Unread] = field(default_factory=list)  # that an option settles; they stop a new project
     assumed: list[str] = field(default_factory=list)  # such as a code page; said by `inspect` and `init`
     revision: str = ""  # as the file itself states it
     fields: dict[str, list[str]] = field(default_factory=dict)  # what was read as id, text, title, type and links
@@ -107,19 +113,27 @@ class Document:
         if name not in (names := self.fields.setdefault(role, [])):
             names.append(name)
 
+    def finish(self, known: Mapping[str, Item]) -> None:
+        steps, self.pending = self.pending, []
+        for step in steps:
+            step(known)
+
     def add_relations(self, relations: Sequence[tuple[End, End, str, str]], chosen: Sequence[str]) -> None:
         """Each is its holder, its other end, its place and its kind. Only those that trace are kept."""
         kinds = list(dict.fromkeys(kind for *_, kind in relations))
         self.offered.update(kinds)
-        directions = {kind: vocabulary.direction(kind) for kind in vocabulary.tracing_kinds(kinds, chosen)}
-        for kind in directions:
-            self.note_field("links", kind)
+        tracing = set(vocabulary.tracing_kinds(kinds, chosen))
         for holder, other, place, kind in relations:
-            if kind not in directions:
-                self.skipped.append(f"{place}: '{kind}' is not a trace link; --link-field would make it one")
+            if kind in tracing:
+                self.add_link(holder, other, place, kind)
             else:
-                upper, lower = (holder, other) if directions[kind] == "down" else (other, holder)
-                self.references.append(Reference(upper, lower, place, kind, directions[kind] is not None))
+                self.skipped.append(f"{place}: '{kind}' is not a trace link; --link-field would make it one")
+
+    def add_link(self, holder: End, other: End, place: str, kind: str, is_external: bool = False) -> None:
+        self.note_field("links", kind)
+        way = vocabulary.direction(kind)
+        upper, lower = (holder, other) if way == "down" else (other, holder)
+        self.references.append(Reference(upper, lower, place, kind, way is not None, is_external=is_external))
 
 
 def name_of(end: End) -> str:
@@ -138,5 +152,5 @@ def sort_out(items: Sequence[Item], titles_stand_in: bool = False) -> None:
         role = roles[item.type]
         if role in ("heading", "note"):
             item.skipped = HEADING if role == "heading" else f"is of type '{item.type}'"
-        elif not item.text and (role == "requirement" or (item.type in with_text and (item.type or titles_stand_in))):
+        elif not item.text and (role == "requirement" or titles_stand_in or (item.type and item.type in with_text)):
             item.text, item.title = item.title, ""

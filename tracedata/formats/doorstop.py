@@ -40,7 +40,7 @@ def read_doorstop(root: Path, reading: Reading) -> Document | None:
         document.parents[prefix] = _text(settings, "parent")
         if revision := _revision(about):
             document.revision += f"{', ' * bool(document.revision)}{prefix} {revision}"
-        entries = [(path, _read_item(path)) for path in _item_files(folder, prefix, document)]
+        entries = [(path, _read_item(path, reading, document)) for path in _item_files(folder, prefix, document)]
         section = ""
         for path, values in sorted(entries, key=lambda entry: natural_order(_text(entry[1], "level"))):
             document.offered.update(values)
@@ -94,8 +94,8 @@ def _revision(about: Any) -> str:
     return _text(about, "major") + _text(about, "minor") if isinstance(about, dict) else ""
 
 
-def _read_item(path: Path) -> dict[str, Any]:
-    content = read_text(path, MAX_ITEM_BYTES)
+def _read_item(path: Path, reading: Reading, document: Document) -> dict[str, Any]:
+    content = read_text(path, MAX_ITEM_BYTES, reading.encoding, document.assumed)
     if path.suffix.lower() != ".md":
         return _load(content, path)
     parts = _FRONT_MATTER.fullmatch(content)

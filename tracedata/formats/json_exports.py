@@ -24,13 +24,14 @@ _STRICTDOC_OWN = re.compile(r"_.*|UID|MID|TITLE|STATEMENT|NODES|RELATIONS|LEVEL|
 
 
 def read_json_export(path: Path, reading: Reading) -> Document:
-    fields = reading.fields
+    fields, document = reading.fields, Document(path)
     try:
         # Numbers stay as typed, for they may be ids.
-        content = json.loads(read_text(path), parse_float=str, parse_int=str)
+        content = json.loads(
+            read_text(path, encoding=reading.encoding, assumed=document.assumed), parse_float=str, parse_int=str
+        )
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON, or is nested too deeply: {error}.") from None
-    document = Document(path)
     try:
         if "versions" in content:
             _read_needs(document, content, fields)

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -49,18 +49,17 @@ def parse_xml(content: bytes, origin: object) -> etree._Element:
         return etree.fromstring(content, etree.XMLParser(**TEXT_ONLY))
 
 
-def check_xml(file: IO[bytes], origin: str) -> None:
-    """Apply this module's limits to XML that another library will parse."""
-
-    class Watch:
-        def doctype(self, *_: object) -> None:
-            raise UserError(f"{origin} declares a document type, as no Office file does. Save it again.")
-
-        def close(self) -> None: ...
-
-    watch: Any = Watch()
+def stream_xml(file: IO[bytes], origin: str, names: Iterable[str]) -> Iterator[etree._Element]:
+    """Each element of one of these names in an Office file. It is dropped from memory once it has been used."""
+    events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **TEXT_ONLY)
     with reading_xml(origin):
-        etree.parse(file, etree.XMLParser(target=watch, **SAFE_XML))
+        for _, element in events:
+            yield element
+            element.clear(keep_tail=True)
+            if (before := element.getprevious()) is not None and before.tag == element.tag:
+                element.getparent().remove(before)
+    if events.root.getroottree().docinfo.doctype:
+        raise UserError(f"{origin} declares a document type, as no Office file does. Save it again.")
 
 
 @contextmanager

@@ -1,50 +1,46 @@
 """Which reader takes a file. A new format is one module and one line here; it is imported only when it is needed."""
 
 import re
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from tracedata.formats.document import Document
-from tracedata.formats.settings import Fields, Reading
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import check_file, read_text
 
 if TYPE_CHECKING:
     from tracedata.formats.tabular.tables import Table
 
+_PROSE = (".docx", ".docm", ".md", ".markdown", ".rst", ".adoc", ".asciidoc", ".html", ".htm", ".xhtml", ".pdf")
 # By ending. Each is `(path, reading) -> Document`.
 READERS = {
     ".reqif": "reqif.reader:read_reqif",
     ".reqifz": "reqif.reader:read_reqif",
     ".json": "json_exports:read_json_export",
+    **dict.fromkeys((*_PROSE, ".txt", ".sdoc"), "prose.reader:read_prose"),
 }
 # The same, for .xml files by their root element. Any other is taken for CoEST's.
 XML_READERS = {
     "REQ-IF": "reqif.reader:read_reqif",
+    **dict.fromkeys(("suite", "sections", "testsuite", "testsuites", "testcases", "project"), "tool_xml:read_tool_xml"),
 }
 # By ending, for files of tables. Each is `(document, reading) -> list[Table]`, and notes on the document what it
 # leaves out. Where a format has both kinds of reader, this one reads it as a file of links. Any other ending is CSV.
 TABLE_READERS = {
-    ".csv": "registry:_csv",
-    ".xlsx": "registry:_sheets",
-    ".xlsm": "registry:_sheets",
+    ".csv": "tabular.tables:read_csv",
+    ".xlsx": "workbooks.xlsx:read_xlsx",
+    ".xlsm": "workbooks.xlsx:read_xlsx",
+    ".xls": "workbooks.xls:read_xls",
+    ".ods": "workbooks.ods:read_ods",
+    **dict.fromkeys(_PROSE, "prose.reader:read_tables"),
 }
 # Each is `(folder, reading) -> Document | None`, and the first that gives a document has the folder.
-FOLDER_READERS = ["doorstop:read_doorstop", "coest:read_folder"]
-for _room in ("tabular", "prose", "code"):
-    with suppress(ImportError):
-        _entries = vars(import_module(f"tracedata.formats.{_room}"))
-        READERS |= _entries.get("READERS", {})
-        XML_READERS |= _entries.get("XML_READERS", {})
-        TABLE_READERS |= _entries.get("TABLE_READERS", {})
-        FOLDER_READERS[1:1] = _entries.get("FOLDER_READERS", [])
+FOLDER_READERS = ["doorstop:read_doorstop", "code.reader:read_code", "prose.folders:read_folder", "coest:read_folder"]
 
-WORKBOOKS = (".xlsx", ".xlsm")
 _SAVE_AS = {
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
+    **dict.fromkeys((".xlsb", ".fods", ".numbers"), ".xlsx"),
     **dict.fromkeys((".doc", ".odt", ".rtf"), ".docx"),
     ".zip": ".reqifz, or unpack it",
     **dict.fromkeys((".yml", ".yaml"), "a table, or give the Doorstop folder that holds it"),
@@ -54,7 +50,6 @@ _FIRST_ELEMENT = re.compile(rb"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z_][\w.-]*
 
 def read_document(path: Path, reading: Reading, only_links: bool = False) -> Document:
     """With `only_links`, no table is searched for requirements."""
-    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading
     if path.is_dir():
         found: Document = next(filter(None, (_load(entry)(path, reading) for entry in FOLDER_READERS)))
     elif entry := _reader_of(path, only_links):
@@ -71,13 +66,13 @@ def from_tables(document: Document, tables: list["Table"], reading: Reading, onl
     if only_links:
         document.other_tables = [table for table in tables if table.rows] or tables[:1]
     else:
-        read_items(document, tables, reading.fields)
+        read_items(document, tables, reading)
     return document
 
 
 def tables_of(document: Document, reading: Reading) -> list["Table"]:
     suffix = document.path.suffix.casefold()
-    if suffix in _SAVE_AS and suffix not in TABLE_READERS:
+    if suffix in _SAVE_AS:
         raise UserError(f"{document.path}: tracefit does not read {suffix} files. Save it as {_SAVE_AS[suffix]}.")
     tables: list[Table] = _load(TABLE_READERS.get(suffix, TABLE_READERS[".csv"]))(document, reading)
     return tables
@@ -113,11 +108,3 @@ def _root_name(path: Path) -> str:
 
 def _load(entry: str) -> Any:
     return resolve_name(f"tracedata.formats.{entry}")
-
-
-def _csv(document: Document, reading: Reading) -> Any:
-    return [_load("tabular.tables:csv_table")(document.path)]
-
-
-def _sheets(document: Document, reading: Reading) -> Any:
-    return _load("tabular.excel:read_sheets")(document.path)

@@ -16,21 +16,24 @@ _FIELDS = {
     "id": (
         r"id|identifier|uid|(ie )?puid|kennung",
         rf"{_REQUIREMENT} ?({_NUMBER}|tag|ref)",
-        rf"(object|foreign|work ?item|artifact|item|unique) {_NUMBER}|(issue|{_REQUIREMENT}) key",
-        rf"{_NUMBER}|key|absolute number|issue id|global id|ref|reference|tag|code|uri",
-        rf".* {_NUMBER}",
+        rf"(object|foreign|work ?item|artifact|item|unique|formatted) {_NUMBER}|(issue|work item|{_REQUIREMENT}) ?key",
+        rf"{_NUMBER}|key|absolute number|issue ?id|global id|ref|reference|tag|code|uri",
+        rf".* {_NUMBER}|(tc|test|case|testcase)id|test ?(case )?key",
     ),
     "text": (
         r"text|(primary|object) text",
         rf"(.* )?(text|txt|statement|description|desc|beschreibung|{_REQUIREMENT})( .*)?|anforderungstext"
         r"|contents?|body|wording|specification|inhalt",
     ),
-    "title": (rf"({_REQUIREMENT} )?(title|summary|name|titel)|long name|(object )?short text",),
-    "heading": (r"(object )?heading|chapter name|überschrift",),
-    "section": (r"section( path| name)?|chapter|kapitel",),
+    "title": (
+        rf"(({_REQUIREMENT}|test|test ?case|case) )?(title|summary|name|titel)|long name|(object )?short text",
+        r"subject|zusammenfassung|title \d",
+    ),
+    "heading": (r"(object )?heading|header|chapter name|überschrift",),
+    "section": (r"section (path|hierarchy)", r"section( name)?|chapter|kapitel", r"folder|test repository( path)?"),
     "type": (
         r"(ie )?(object|item|artifact|issue|work ?item) ?(type|kind)|instance shape",
-        r"type|kind|typ|category",
+        r"type|kind|typ|category|tracker",
         rf"{_REQUIREMENT} (type|level)|level",
     ),
     "source": (r"(source|high|high level|upper|parent|from)( artifact)?( id)?",),
@@ -41,6 +44,23 @@ _ABOUT = re.compile(
     r"\b(method|result|status|state|build|date|version|revision|type|notes?|rationale|comments?|count|criteria|level"
     r"|owner|author|priority|source|name|title|summary|category|change|format|by)$"
 )
+# A field of something that an item merely belongs to, such as "Creator account id" or "Section description".
+_OF_ANOTHER = re.compile(
+    r"\b(account|creator|author|assignee|reporter|owner|watchers?|project|suite|section|folder|sprint|iteration|area"
+    r"|cycle|execution|milestone|step|defects?|status) (id|description)$"
+)
+_BY_A_PERSON = re.compile(
+    r"\b(created|updated|modified|edited|changed|executed|reported|closed|approved|reviewed|assigned|requested|written"
+    r"|submitted|activated|resolved|run) by$|\bpages$"
+)
+_FORMER = re.compile(
+    r"\b(old|older|previous(ly)?|prev|former(ly)?|was|obsolete|legacy|deleted|removed|rejected|deprecated|replace[sd]"
+    r"|supersede[sd]|proposed|suggested|candidates?|backup|not|alte?r?|bisher\w*|ehemal\w*)\b"
+)
+_UPPER_LEVEL = re.compile(
+    rf"(hlrs?|(source|high level|higher level|upper( level)?|top level|origin(ating)?) {_REQUIREMENT})( {_NUMBER}s?)?"
+)
+_NORMATIVE = re.compile(r"(?i)\b(shall|must|muss|müssen|darf nicht|dürfen nicht)\b")
 _DOWN = re.compile(r"\b(by|child|children|downstream|down|in ?links?|incoming|tests?|test ?cases?|testfall)\b")
 _UP = re.compile(
     r"satisf|refine|derive|reali[sz]|implement|fulfil|verifi|validat|\bcover|parent|upstream|\bup\b|elaborat"
@@ -80,10 +100,13 @@ def plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
+@lru_cache(maxsize=4096)
 def name_rank(role: str, name: str) -> int | None:
     """How surely a field of this name has the role, from 0."""
     words = plain(name)
     if words.count(" ") >= _MOST_WORDS:
+        return None
+    if role in ("id", "text") and _OF_ANOTHER.search(words):
         return None
     found = next((at for at, pattern in enumerate(_FIELDS[role]) if re.fullmatch(pattern, words)), None)
     if (
@@ -92,7 +115,11 @@ def name_rank(role: str, name: str) -> int | None:
         and (_ABOUT.search(words) or name_rank("id", name) is not None or direction(name) == "up")
     ):
         return None
-    if role == "id" and found == len(_FIELDS["id"]) - 1 and (direction(name) == "up" or "link" in words):
+    if (
+        role == "id"
+        and found == len(_FIELDS["id"]) - 1
+        and (direction(name) == "up" or "link" in words or is_former(name))
+    ):
         return None
     return found
 
@@ -110,26 +137,51 @@ def chosen(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=1024)
 def direction(kind: str) -> Literal["up", "down"] | None:
     """Where a relation of this name points, seen from the item that holds it."""
     words = plain(kind)
-    if _UP.search(words):
+    if _UP.search(words) or re.match(r"outward .*\btests?$", words):
         return "down" if re.search(r"\bby\b|is parent|parent of|^inward", words) else "up"
     return "down" if _DOWN.search(words) and not _ABOUT.search(words) else None
 
 
 def may_hold_links(column: str) -> bool:
     words = plain(column)
-    is_about = _ABOUT.search(words) and not words.endswith(("by", "source"))
+    is_about = (_ABOUT.search(words) and not words.endswith(("by", "source"))) or _BY_A_PERSON.search(words)
     return not is_about and bool(direction(column) or _EITHER_WAY.search(words) or _LINK_COLUMN.search(words))
+
+
+def is_former(name: str) -> bool:
+    """Whether a field holds what is not in force, as "Old parent" does."""
+    return bool(_FORMER.search(plain(name)))
+
+
+def never_traces(kind: str) -> bool:
+    return bool(_NEVER.search(plain(kind))) or is_former(kind)
+
+
+def says_it_traces(kind: str) -> bool:
+    return bool(direction(kind) or _EITHER_WAY.search(plain(kind))) and not never_traces(kind)
+
+
+def names_an_upper_level(name: str) -> bool:
+    return bool(_UPPER_LEVEL.fullmatch(plain(name)))
+
+
+def names_requirements(name: str) -> bool:
+    return bool(re.search(rf"\b({_REQUIREMENT}|[hl]lrs?)\b|anforderung", plain(name)))
+
+
+def is_normative(text: str) -> bool:
+    return bool(_NORMATIVE.search(text))
 
 
 def tracing_kinds(kinds: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """The user's choice; else those whose names say that they trace; else all that do not say otherwise."""
     if (named := chosen(wanted, kinds)) or NO_FIELD in wanted:
         return named
-    possible = [kind for kind in kinds if not _NEVER.search(plain(kind))]
-    return [kind for kind in possible if direction(kind) or _EITHER_WAY.search(plain(kind))] or possible
+    return [*filter(says_it_traces, kinds)] or [kind for kind in kinds if not never_traces(kind)]
 
 
 def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tracedata.formats.document import Document, Unread
+from tracedata.formats.document import Document, Item, Unread
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Assumed
 from tracedata.support.errors import UserError
-from tracedata.workspace.collection import collect, refuse_clashes
+from tracedata.workspace.collection import collect, is_requirement, refuse_clashes
 from tracedata.workspace.directions import states_its_direction
 from tracedata.workspace.inputs import check_has_items, read_inputs
 from tracedata.workspace.layout import LAYOUT_FILE, Layout, LevelLayout
@@ -23,7 +23,7 @@ def read_documents(layout: Layout, in_memory: Mapping[Path, Table] | None = None
 
 
 def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_saved: bool = False) -> Workspace:
-    """Doubt about the way that links point stops a new project. In a saved one it is a finding."""
+    """A doubt that an option settles stops a new project. In a saved one it is a finding."""
     levels, layouts = levels_of(layout, documents)
     _check_levels(levels, layout)
     pairs: dict[tuple[int, int], LevelPair] = {}
@@ -31,15 +31,17 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
         _add_pair(pairs, levels, positions, is_optional)
     resolver = Resolver(levels, set(pairs), layout.keep_order)
     resolution = resolver.resolve(documents)
-    if errors := [*([] if is_saved else resolution.doubts), *resolution.errors]:
+    doubts = [*(one for document in documents.values() for one in document.doubts), *resolution.doubts]
+    if errors := [*([] if is_saved else doubts), *resolution.errors]:
         raise UserError(f"{errors[0].place}: {errors[0].reason}.")
 
     workspace = Workspace(name, layout, levels, [], complete=layout.complete)
     sources = [*(level.collection for level in levels), *documents.values()]
-    unread = [*resolution.doubts, *(one for source in sources for one in source.unread), *resolution.unread]
+    unread = [*doubts, *(one for source in sources for one in source.unread), *resolution.unread]
     reported = {one.place for level in levels for one in level.collection.unread}
     workspace.skipped = [note for one in levels for item, note in one.collection.skipped if item.place not in reported]
     workspace.skipped += [note for document in documents.values() for note in document.skipped]
+    unread += _in_no_level(levels, documents, workspace.skipped)
     workspace.assumed = [note for source in (*sources, resolution) for note in source.assumed]
     workspace.revisions = {path: document.revision for path, document in documents.items() if document.revision}
     for link in resolution.links:
@@ -48,6 +50,7 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
             layouts[link.lower.level].optional_parents.append(levels[link.upper.level].name)
         if link.levels in pairs:
             pairs[link.levels].imported[link.upper.at, link.lower.at] = link.reference
+            unread += _doubtful_cover(levels[link.lower.level].collection.items[link.lower.at], link)
         elif link.upper.level == link.lower.level:
             workspace.skipped.append(f"{link.reference.place}: {resolver.describe(link)}, as they are of one level")
         else:
@@ -146,6 +149,38 @@ def _makes_a_parent(link: Link, levels: Sequence[Level], pairs: Mapping[tuple[in
         ancestors |= {up} if low in ancestors else set()
     is_stated = states_its_direction(link.reference) and not link.is_turned
     return upper in ancestors or is_stated or levels[lower].kind != "requirements"
+
+
+def _doubtful_cover(lower: Item, link: Link) -> list[Unread]:
+    if not (lower.doubtful_status and link.reference.is_link) or lower.result:
+        return []
+    reason = f"its link counts, though it says '{lower.doubtful_status}'. If it is given up, strike or delete it"
+    return [Unread(lower.place, reason, f"{lower.id} is {lower.doubtful_status}")]
+
+
+def _in_no_level(levels: Sequence[Level], documents: Mapping[Path, Document], skipped: list[str]) -> list[Unread]:
+    """Of a sheet that a level is taken from, the rows that no --select could take, for want of an id or a type."""
+    unread = []
+    for path in dict.fromkeys(path for level in levels for path in level.files):
+        if not (rest := left_over(documents[path], levels)):
+            continue
+        taken = set(documents[path].items).difference(rest)
+        kinds = {(item.part, item.type) for item in taken}
+        parts, untyped = {part for part, _ in kinds}, {part for part, type_ in kinds if not type_}
+        near = [item for item in rest if (item.part, item.type) in kinds or (item.part in parts and not item.type)]
+        unread += collect([item for item in near if not is_requirement(item)], "first").unread
+        for item in (item for item in near if is_requirement(item) and not item.type and item.part not in untyped):
+            unread.append(Unread(item.place, "it has no type, and so is in no level", f"{item.id} {item.text}"))
+        if ids := list(dict.fromkeys(item.id for item in rest if is_requirement(item))):
+            skipped.append(f"{path}: {len(ids)} items are in no level, such as {', '.join(ids[:3])}")
+    return unread
+
+
+def left_over(document: Document, levels: Sequence[Level]) -> list[Item]:
+    """The items that no level's --select takes."""
+    own = [level.collection for level in levels if document.path in level.files]
+    taken = {item for one in own for item in (*(item for item, _ in one.skipped), *(item for _, item in one.clashes))}
+    return [item for item in document.items if item not in taken and not any(item in one.positions for one in own)]
 
 
 def _leave_out(one: Unresolved, workspace: Workspace) -> None:

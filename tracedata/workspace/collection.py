@@ -41,7 +41,7 @@ def collect(items: Sequence[Item], id_clashes: str) -> Collection:
     live = {item.id for item in items if is_requirement(item)}
     for item in items:
         if not is_requirement(item):
-            if item.id not in live and _could_be_a_requirement(item):
+            if item.is_unread or (item.id not in live and _could_be_a_requirement(item)):
                 collection.unread.append(Unread(item.place, why_not(item), f"{item.id} {item.text or item.title}"))
             collection.skipped.append((item, f"{item.place}: {why_not(item)}"))
             continue
@@ -63,7 +63,8 @@ def collect(items: Sequence[Item], id_clashes: str) -> Collection:
         else:
             first = collection.items[position]
             first.attributes = item.attributes | first.attributes
-            first.result = "\n".join(dict.fromkeys(f"{first.result}\n{item.result}".strip().splitlines()))
+            first.add_results(item.result.splitlines())
+            first.derived |= item.derived
             collection.skipped.append((item, f"{item.place}: repeats {first.place}, and is merged with it"))
         collection.positions[item] = position
         for name in item.keys:

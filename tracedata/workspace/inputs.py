@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document
+from tracedata.formats.document import Document, Item
 from tracedata.formats.registry import from_tables, read_document
-from tracedata.formats.settings import Fields, Reading
-from tracedata.formats.tabular.links import read_links
+from tracedata.formats.settings import Reading
+from tracedata.formats.tabular.links import read_other_table
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
 
@@ -16,7 +16,6 @@ def read_inputs(
     paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading, in_memory: Mapping[Path, Table] | None = None
 ) -> dict[Path, Document]:
     """A path that is `in_memory` only names its table."""
-    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading
 
     def read(path: Path, only_links: bool) -> Document:
         if in_memory and path in in_memory:
@@ -26,16 +25,14 @@ def read_inputs(
     documents = {path: read(path, only_links=False) for path in dict.fromkeys(paths)}
     items = (item for document in documents.values() for item in document.items)
     known = {name: item for item in items for name in (item.id, *item.keys) if name}
-    ids, fields = set(known), reading.fields
     for document in documents.values():
-        while document.pending:
-            document.pending.pop(0)(known)
-        _add_link_tables(document, ids, fields)
+        document.finish(known)
+        _add_link_tables(document, known, reading)
     for path in link_paths:
         if path not in documents:
-            documents[path] = _with_links(read(path, only_links=True), ids, fields)
+            documents[path] = _with_links(read(path, only_links=True), known, reading)
     offered = [vocabulary.NO_FIELD, *(name for document in documents.values() for name in document.offered)]
-    for role, names in fields:
+    for role, names in reading.fields:
         if missing := [name for name in names if not vocabulary.chosen([name], offered)]:
             option = f"--{role.removesuffix('s')}-field"
             raise UserError(f"{option} '{missing[0]}': no file has it. They have {_listed(sorted(set(offered)))}.")
@@ -44,6 +41,8 @@ def read_inputs(
 
 def check_has_items(document: Document) -> None:
     if not document.items and document.other_tables:
+        if document.other_tables[-1].is_hidden and document.unread:
+            raise UserError(f"{document.unread[-1].place}: {document.unread[-1].reason}.")
         headings = max((cells for _, cells in document.other_tables[0].rows[:5]), key=lambda row: sum(map(bool, row)))
         raise UserError(
             f"{document.path} has no column of ids and one of texts among {_listed(headings)}. "
@@ -51,16 +50,15 @@ def check_has_items(document: Document) -> None:
         )
 
 
-def _add_link_tables(document: Document, ids: set[str], fields: Fields) -> None:
-    document.other_tables = [table for table in document.other_tables if not read_links(document, table, ids, fields)]
-    for table in document.other_tables:
-        document.offered.update(name for _, cells in table.rows[:1] for name in cells)
-        document.skipped.append(f"{table.origin}: {len(table.rows)} rows, with neither ids and texts nor links")
+def _add_link_tables(document: Document, known: Mapping[str, Item], reading: Reading) -> None:
+    tables = document.other_tables
+    document.other_tables = [table for table in tables if not read_other_table(document, table, known, reading)]
 
 
-def _with_links(document: Document, ids: set[str], fields: Fields) -> Document:
+def _with_links(document: Document, known: Mapping[str, Item], reading: Reading) -> Document:
     is_table = bool(document.other_tables)
-    _add_link_tables(document, ids, fields)
+    document.finish(known)
+    _add_link_tables(document, known, reading)
     if is_table and "links" not in document.fields:
         raise UserError(
             f"{document.path} has no two columns of known ids, and no matrix of marks. "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from tracedata.formats.document import Reference, Unread
 from tracedata.project import Requirements
@@ -125,9 +125,3 @@ class Workspace:
             return level_pairs
         names = ", ".join(f"'{level_pair.name}'" for level_pair in self.level_pairs)
         raise UserError(f"'{level}' is not a level below another. Choose from {names}.")
-
-
-def assemble(*arguments: Any) -> Workspace:
-    from tracedata.workspace import assembly
-
-    return assembly.assemble(*arguments)

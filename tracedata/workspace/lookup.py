@@ -9,7 +9,7 @@ from pathlib import Path
 from tracedata.benchmarks.registry import benchmarks
 from tracedata.decisions.matrix import project_of, read_matrices
 from tracedata.formats.document import Document
-from tracedata.formats.settings import FIELD_OPTIONS, Fields, Reading
+from tracedata.formats.settings import FIELD_OPTIONS, Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Project
 from tracedata.support.errors import UserError
@@ -45,7 +45,7 @@ def open_project(
     inputs: Sequence[str],
     links: Sequence[Path] = (),
     selectors: Sequence[str] = (),
-    reading: Reading | Fields | None = None,
+    reading: Reading | None = None,
     in_memory: Mapping[Path, Table] | None = None,
 ) -> tuple[Workspace, str | None]:
     """The workspace, and the level that `PROJECT#LEVEL` picks."""
@@ -62,11 +62,11 @@ def open_workspace(
     inputs: Sequence[str],
     links: Sequence[Path] = (),
     selectors: Sequence[str] = (),
-    reading: Reading | Fields | None = None,
+    reading: Reading | None = None,
     in_memory: Mapping[Path, Table] | None = None,
 ) -> Workspace:
     """No input means tracefit.toml. One is a project, or a file with all levels. Several are a file for each level."""
-    reading = Reading(fields=reading) if isinstance(reading, Fields) else reading or Reading()
+    reading = reading or Reading()
     if path := layout_named(inputs):
         if links or selectors or reading != Reading():
             raise UserError(f"{path} already says how to read the files. Make the change there.")

@@ -108,7 +108,7 @@ def level_name(selector: str) -> str:
 
 
 def _check_one_level(document: Document) -> None:
-    if any(item.code for item in document.items[:1]):
+    if any(item.code for item in document.items[:1]) or all(item.is_test for item in document.items):
         return
     if len(groups(document.items, "part")) > 1 or (
         len(groups(document.items, "type")) > 1 and _links_between(document, "type")

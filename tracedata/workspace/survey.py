@@ -7,7 +7,14 @@ from pathlib import Path
 
 from tracedata.formats.document import Document, Item
 from tracedata.formats.settings import Reading
-from tracedata.workspace.assembly import default_parent, levels_of, parents_of, read_documents, split_off_tests
+from tracedata.workspace.assembly import (
+    default_parent,
+    left_over,
+    levels_of,
+    parents_of,
+    read_documents,
+    split_off_tests,
+)
 from tracedata.workspace.collection import collect, is_requirement
 from tracedata.workspace.inputs import check_has_items, read_inputs
 from tracedata.workspace.layout import Layout, read_layout
@@ -58,11 +65,8 @@ def survey(inputs: Sequence[str], links: Sequence[Path], selectors: Sequence[str
 def _of_layout(layout: Layout, documents: Mapping[Path, Document]) -> Survey:
     levels, layouts = levels_of(layout, documents)
     parents = set(parents_of(levels, layouts))
-    taken = {item for level in levels for item in level.collection.positions}
-    taken |= {item for level in levels for item, _ in level.collection.skipped}
-    taken |= {item for level in levels for _, item in level.collection.clashes}
     for path in dict.fromkeys(path for level in levels for path in level.files):
-        if rest := [item for item in documents[path].items if item not in taken]:
+        if rest := left_over(documents[path], levels):
             levels.append(Level(path.name, collect(rest, layout.id_clashes), [path]))
             levels[-1].collection.unread.clear()  # the project does not ask for them
     return Survey(documents, levels, parents, layout, layout.settled)

@@ -4,14 +4,11 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from tracedata.support.errors import exit_on_user_error
-
-if TYPE_CHECKING:
-    from tracedata.formats.document import Fields
 
 Inputs = Annotated[
     list[str] | None,
@@ -91,11 +88,3 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
     return run
-
-
-def fields_of(
-    id_: list[str] | None, text: list[str] | None, title: list[str] | None, links: list[str] | None
-) -> "Fields":
-    from tracedata.formats.document import Fields
-
-    return Fields(id=id_ or [], text=text or [], title=title or [], links=links or [])

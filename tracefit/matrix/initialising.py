@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tracedata.decisions.log import LOG_FILE, DecisionLog
-from tracedata.decisions.matrix import trace_matrices
 from tracedata.formats.settings import Reading
 from tracedata.project import say_some
 from tracedata.support.errors import UserError, say
@@ -15,7 +13,6 @@ from tracedata.workspace.layout import LAYOUT_FILE, read_layout
 from tracedata.workspace.levels import Workspace
 from tracedata.workspace.lookup import holds_levels, open_files, open_workspace
 
-_UNION_MERGE = f"{LOG_FILE} merge=union".encode()
 _EDITED_BY_HAND = ("settled", "suspect_attributes", "code_needs_requirement")  # no option could give them again
 
 
@@ -51,21 +48,3 @@ def say_what_was_read(workspace: Workspace) -> None:
     for before, level in zip(workspace.levels, workspace.levels[1:], strict=False):
         if (parents := [pair.upper for pair in workspace.above(level)]) not in ([], [before]):
             say(f"{level.name} is traced to {' and '.join(one.name for one in parents)}.")
-
-
-def open_log(workspace: Workspace, who: str) -> tuple[DecisionLog, int]:
-    """The log, made ready for git and with every imported link recorded; and how many were new."""
-    if workspace.folder is None:
-        raise UserError(f"Decisions are kept beside a {LAYOUT_FILE}. Make one with `tracefit init`.")
-    attributes = workspace.folder / ".gitattributes"
-    content = attributes.read_bytes() if attributes.exists() else b""
-    if _UNION_MERGE not in content:
-        write_atomically(attributes, content + b"\n" * (content[-1:] not in (b"", b"\n")) + _UNION_MERGE + b"\n")
-    log = DecisionLog(workspace.folder)
-    imports = [
-        matrix.decide(who, "import", matrix.ends(pair))
-        for matrix in trace_matrices(workspace, log.read())
-        for pair in matrix.unrecorded()
-    ]
-    log.append(imports)
-    return log, len(imports)

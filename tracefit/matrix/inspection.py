@@ -11,6 +11,7 @@ from tracedata.workspace.selection import GROUPINGS, main_grouping
 from tracedata.workspace.survey import Survey
 
 COUNTS = ("requirements", "links", "unresolved_links", "skipped")
+_ABOUT_AN_ITEM = ("type", "section", "attributes", "notes", "result", "id_is_generated")
 
 
 def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
@@ -35,7 +36,8 @@ def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
     events += [("links", lower) for _, lower, _ in links]
     events += [("unresolved_links", one.items[1] or one.items[0]) for one in unresolved]
     totals, sources = Counter(count for count, _ in events), [*collections, *documents.values(), resolution]
-    unread = dict.fromkeys([*resolution.errors, *resolution.doubts, *(one for own in sources for one in own.unread)])
+    doubts = [*(one for document in documents.values() for one in document.doubts), *resolution.doubts]
+    unread = dict.fromkeys([*resolution.errors, *doubts, *(one for own in sources for one in own.unread)])
     kinds = [*(kind for *_, kind in links), *(one.reference.kind for one in unresolved)]
     found = {
         **{count: totals[count] for count in COUNTS},
@@ -67,7 +69,7 @@ def _items(survey: Survey, level_of: Mapping[Item, str]) -> Iterator[dict[str, A
                 "text": text,
                 "place": item.place,
                 "title": title,
-                **{name: getattr(item, name) for name in ("type", "section", "attributes", "notes", "id_is_generated")},
+                **{name: getattr(item, name) for name in _ABOUT_AN_ITEM},
             }
 
 

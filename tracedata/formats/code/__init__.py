@@ -1,3 +1,1 @@
 """Folders of source code: their functions and files, and the markers that link them to requirements."""
-
-FOLDER_READERS = ["code.reader:read_code"]

@@ -93,7 +93,8 @@ def try_table(block: Block, ids: Ids, reading: Reading) -> Listing | None:
     reading = _with_link_columns(rows, _with_id_column(rows, ids, reading))
     trial = Document(Path(block.origin))
     try:
-        read_items(trial, [table_of(block)], reading.fields)
+        read_items(trial, [table_of(block)], reading)
+        trial.finish({})
     except UserError as error:
         if any(map(ids.is_one, rows[0].cells)) and any(map(wording.force, rows[0].cells)):
             return None  # it has no header, so its rows are read as tagged paragraphs
@@ -201,7 +202,7 @@ def read_listing(document: Document, listing: Listing) -> None:
     if listing.error:
         raise listing.error
     before = len(document.items)
-    read_items(document, [table_of(listing.block)], listing.reading.fields)
+    read_items(document, [table_of(listing.block)], listing.reading)
     counted = {row.place for row in listing.block.rows if row.is_counted}
     items = document.items[before:]
     are_row_numbers = all(item.id.rstrip(".") == str(number) for number, item in enumerate(items, start=1))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tracedata.formats import vocabulary
-from tracedata.formats.attributes import describe
+from tracedata.formats.attributes import DELETED, describe
 from tracedata.formats.document import HEADING, STRUCK, Document, Item, sort_out
 from tracedata.formats.markup import without_html
 from tracedata.formats.reqif.parts import ALL_STRUCK, Parts, SpecObject, read_parts
@@ -75,7 +75,7 @@ def _read_type(
         title = found.get("heading") or found.get("title", "")
         items.append(Item(found.get("id") or one.key, text, one.place, title, kind, keys=(one.key,), id_is_local=True))
         if one.values.get(key_of.get("ReqIF.ForeignDeleted", "")) in ("true", "1"):
-            items[-1].skipped = "is marked as deleted"
+            items[-1].skipped = DELETED
         elif is_struck:
             items[-1].skipped = STRUCK
         describe(items[-1], ((name, _shown(parts, key, values.get(key, ""))) for key, name in others.items()))

@@ -2,26 +2,42 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from tracedata.formats import vocabulary
 from tracedata.support.errors import UserError
 from tracedata.support.storage import write_atomically
 from tracedata.support.text import MAX_FILE_BYTES, read_text
 
+if TYPE_CHECKING:
+    from tracedata.formats.document import Document
+    from tracedata.formats.settings import Reading
+
 HEADER_ROWS = 50  # that are searched for a header
 MAX_COLUMNS = 16_384  # Excel's
 
+MAX_CELLS = 50_000_000
+HIDDEN = "is in a hidden row. Show or delete the row, or pass --read-hidden"
+
 _SEPARATORS = ",;\t|"
 _FLAGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False),
+    **dict.fromkeys(("true", "yes", "y", "ja", "wahr"), True),
+    **dict.fromkeys(("false", "no", "n", "nein", "falsch"), False),
 }
+_ONE_OR_ZERO = re.compile(r"\+?0*([01])([.,]0*)?(e[+-]?0+)?")  # in any of a spreadsheet's number formats
+
+
+class Row(NamedTuple):
+    number: int
+    place: str
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -37,13 +53,23 @@ class Table:
     merged: Set[tuple[int, int]] = frozenset()  # cells that are one with the cell above, whose text they repeat
     struck: Mapping[tuple[int, int], str] = field(default_factory=dict)  # text that `rows` leaves out
     hidden_rows: Set[int] = frozenset()
+    hidden_columns: Set[int] = frozenset()
     is_hidden: bool = False
+
+    @property
+    def title(self) -> str:
+        """The name of its sheet, unless that says nothing, or else of its file."""
+        if self.name and not re.fullmatch(r"(?i)(sheet|tabelle) ?\d*", self.name):
+            return self.name
+        return re.split(r"[/\\]", self.origin)[-1].partition(".")[0]
 
     def place(self, number: int) -> str:
         return self.places.get(number) or f"{self.origin} row {number}"
 
-    def body(self, start: int, width: int, skipped: list[str]) -> Iterator[tuple[str, list[str]]]:
-        """The place and at least `width` cells of each row from `start` on. The row before it is the header."""
+    def body(self, start: int, width: int, skipped: list[str]) -> Iterator[Row]:
+        """Each row from `start` on, with at least `width` cells. The row before it is the header."""
+        if width * len(self.rows) > MAX_CELLS:
+            raise UserError(f"{self.origin} spans over the limit of {MAX_CELLS:,} cells. Delete what is unused.")
         header = self.rows[start - 1][1] if start and sum(map(bool, self.rows[start - 1][1])) >= min(width, 2) else []
         skipped += [f"{self.place(number)}: above the header" for number, _ in self.rows[: start - bool(header)]]
         named = max((at + 1 for at, name in enumerate(header) if name), default=width)
@@ -54,11 +80,15 @@ class Table:
             elif self.separator and any(cells[named:]):
                 raise UserError(f"{place}: more cells than headings. Quote text that holds {self.separator!r}.")
             else:
-                yield place, cells if len(cells) >= width else cells + [""] * (width - len(cells))
+                yield Row(number, place, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
 
 
-def csv_table(path: Path) -> Table:
-    text = read_text(path)
+def read_csv(document: "Document", reading: "Reading") -> list[Table]:
+    return [csv_table(document.path, reading.encoding, document.assumed)]
+
+
+def csv_table(path: Path, encoding: str | None = None, assumed: list[str] | None = None) -> Table:
+    text = read_text(path, encoding=encoding, assumed=assumed)
     if text.count("\0", 0, 4096) > 8:
         raise UserError(f"{path} is not text. Give it its true ending, such as .xlsx, or save it as CSV.")
     separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
@@ -82,17 +112,20 @@ def named_rows(table: Table, columns: Sequence[str], skipped: list[str]) -> Iter
         if not (missing := min(missing, [column for column in columns if column not in names], key=len)):
             if twice := [column for column in columns if names.count(column) > 1]:
                 raise UserError(f"{table.origin} row {number}: two columns are named '{twice[0]}'. Rename one.")
-            return (
-                (place, dict(zip(names, row, strict=False))) for place, row in table.body(start, len(names), skipped)
-            )
+            rows = table.body(start, len(names), skipped)
+            return ((row.place, dict(zip(names, row.cells, strict=False))) for row in rows if any(row.cells))
     raise UserError(f"{table.origin} has no column '{missing[0]}'. It needs a header row with {', '.join(columns)}.")
 
 
+def as_flag(cell: str) -> bool | None:
+    number = _ONE_OR_ZERO.fullmatch(cell := cell.casefold())
+    return number[1] == "1" if number else _FLAGS.get(cell)
+
+
 def read_flag(cell: str, column: str, place: str) -> bool:
-    try:
-        return _FLAGS[cell.casefold()]
-    except KeyError:
-        raise UserError(f"{place}: {column} is '{cell}'. Write 1 or 0.") from None
+    if (flag := cell == "1" if cell in ("0", "1") else as_flag(cell)) is None:
+        raise UserError(f"{place}: {column} is '{cell}'. Write 1 or 0.")
+    return flag
 
 
 def as_cell(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Spreadsheets as tables, with each cell as it is shown."""
