@@ -57,7 +57,8 @@ def _is_kept_out(top: Path, path: Path, *options: str) -> bool:
 
 
 def _add_line(path: Path, line: str) -> bool:
+    """Unless the file has it, or its user has negated it."""
     content = path.read_bytes() if path.exists() else b""
-    if is_new := line.encode() not in content:
+    if is_new := not {line.encode(), b"!" + line.encode()} & {one.strip() for one in content.splitlines()}:
         write_atomically(path, content + b"\n" * (content[-1:] not in (b"", b"\n")) + line.encode() + b"\n")
     return is_new

@@ -27,14 +27,19 @@ class Journal(Generic[Record]):
         self.path, self._model, self._noun = path, model, noun
         self.torn: list[str] = []  # a note on each line that a crash cut short
         self._parsed: dict[bytes, Record] = {}
+        self._content = b""
+        self._records: list[Record] = []  # of that content
 
     def read(self) -> list[Record]:
         content = read_bytes(self.path) if self.path.exists() else b""
+        if content == self._content:
+            return list(self._records)
         records, self.torn = {}, []
         for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").split(b"\n"), start=1):
             if (line := line.strip(b"\0 \t\r")) and (record := self._parsed.get(line) or self._parse(line, number)):
                 records[line] = self._parsed[line] = record
-        return list(records.values())
+        self._content, self._records = content, list(records.values())
+        return list(self._records)
 
     def append(self, records: Sequence[Record]) -> None:
         """When this returns, they are on the disk."""

@@ -56,6 +56,12 @@ class TraceMatrix:
         return {ends: kept for ends, own in self.records.items() if (kept := [one for one in own if in_force(one)])}
 
     @cached_property
+    def overtaken(self) -> list[Ends]:
+        """The ends with a record that was made before a change to them."""
+        stale = (ends for ends, own in self.records.items() for one in own if not self.is_current(one))
+        return list(dict.fromkeys(stale))
+
+    @cached_property
     def states(self) -> dict[Pair, LinkStatus]:
         states: dict[Pair, LinkStatus] = {
             pair: "imported" if reference.is_link else "rejected"
@@ -70,9 +76,9 @@ class TraceMatrix:
     def left_behind(self) -> dict[Pair, Decision]:
         """Links that the files still give by an id which has passed to another item, each with its old record."""
         found = {}
-        for one in (one for own in self.records.values() for one in own if one.action in LINKING):
-            then = self.ledger.as_written[one.id]
-            if then is not one and (pair := self.pair(*then.ends)) and (link := self.level_pair.imported.get(pair)):
+        for then, one in self._moved:
+            pair = self.pair(*then.ends) if one.action in LINKING else None
+            if pair and (link := self.level_pair.imported.get(pair)):
                 named = (isinstance(end, str) for end in (link.upper, link.lower))
                 is_misled = any(
                     is_named and id_ != old for is_named, id_, old in zip(named, one.ends, then.ends, strict=True)
@@ -110,7 +116,7 @@ class TraceMatrix:
     def lapses(self) -> list[Decision]:
         """The rejections, deferrals and rationales whose text has changed, and that nobody has answered since."""
         lapses = []
-        for ends, own in self.decisions.items():
+        for ends, own in ((ends, self.decisions.get(ends, [])) for ends in self.overtaken):
             stale = [one for one in own if one.action not in LINKING and not self.is_current(one)]
             if stale and self.holds(ends) and not any(one.action != "import" and self.is_current(one) for one in own):
                 lapses += stale
@@ -156,6 +162,9 @@ class TraceMatrix:
         ]
         latest = max(when for side in came for when in side)
         sources, targets = ({at for at, when in enumerate(side) if when == latest != revisions.first} for side in came)
+        for side, own in enumerate((sources, targets)):  # an item that was renamed and reworded is not new
+            renamed = (one.ends[side] for then, one in self._moved if then.ends[side] != one.ends[side])
+            own.difference_update(self._positions[side].get(id_ or "") for id_ in renamed if own)
         return sources, targets
 
     def links(self) -> list[Pair]:
@@ -191,7 +200,8 @@ class TraceMatrix:
 
     def holds(self, ends: Ends) -> bool:
         """Whether every end that is named is in the files."""
-        return all(id_ is None or id_ in known for id_, known in zip(ends, self._positions, strict=True))
+        (source, target), (above, below) = ends, self._positions
+        return (source is None or source in above) and (target is None or target in below)
 
     def ends(self, pair: Pair) -> tuple[str, str]:
         sources, targets = self.level_pair.sides
@@ -270,6 +280,12 @@ class TraceMatrix:
     decide = deciding.decide
 
     @cached_property
+    def _moved(self) -> list[tuple[Decision, Decision]]:
+        """Each record that differs today from how it was written, in both forms."""
+        written = self.ledger.as_written
+        return [(written[one.id], one) for own in self.records.values() for one in own if written[one.id] is not one]
+
+    @cached_property
     def _positions(self) -> list[dict[str, int]]:
         return [side.positions for side in self.level_pair.sides]
 
@@ -289,8 +305,9 @@ class TraceMatrix:
         return "lapsed" if decision.action in STATEMENTS and not self.is_current(decision) else "stands"
 
     def _state(self, decisions: list[Decision], in_files: LinkStatus | None) -> LinkStatus | None:
-        now = {one.action for one in decisions if self.is_current(one)}
-        before = {one.action for one in decisions} - now
+        now, before = set[str](), set[str]()
+        for one in decisions:
+            (now if self.is_current(one) else before).add(one.action)
         if "accept" in now:
             return "disputed" if "reject" in now else "accepted"
         if "reject" in now:
@@ -299,7 +316,7 @@ class TraceMatrix:
             return "reopened"
         if "accept" in before:
             return "suspect"
-        if in_files == "imported" and "import" in before:
+        if in_files == "imported" and "import" in before - now:
             return "suspect"
         return in_files or ("deferred" if "defer" in now else None)
 

@@ -34,12 +34,8 @@ class Recorded(NamedTuple):
 
 
 def open_log(workspace: Workspace, who: str, accept_renames: bool = False) -> tuple[DecisionLog, Recorded]:
-    """The log, made ready for git, with every imported link and today's wording on record."""
+    """The log, with every imported link and today's wording on record."""
     log = log_of(workspace)
-    git.merge_by_lines(log.path.parent, [LOG_FILE, WORDINGS_FILE])
-    git.ignore_like(
-        log.path.parent, WORDINGS_FILE, list(dict.fromkeys(f for one in workspace.levels for f in one.files))
-    )
     matrices = trace_matrices(workspace, log.read())
     ledger = matrices[0].ledger
     renames = [one for one in ledger.renames if accept_renames or one.is_automatic]
@@ -53,8 +49,12 @@ def open_log(workspace: Workspace, who: str, accept_renames: bool = False) -> tu
 
 
 def log_of(workspace: Workspace) -> DecisionLog:
+    """Made ready for git, before anything is written to it."""
     if workspace.folder is None:
         raise UserError(f"Decisions are kept beside a {LAYOUT_FILE}. Make one with `tracefit init`.")
+    git.merge_by_lines(workspace.folder, [LOG_FILE, WORDINGS_FILE])
+    exports = dict.fromkeys(path for level in workspace.levels for path in level.files)
+    git.ignore_like(workspace.folder, WORDINGS_FILE, list(exports))
     return DecisionLog(workspace.folder)
 
 

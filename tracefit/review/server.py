@@ -1,5 +1,6 @@
 """The review page's server: on loopback, behind a token, and closed to other sites."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -96,6 +97,7 @@ def serve(review: Review, port: int, open_browser: bool) -> None:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log of requests would repeat the token
     with socket.create_server((_HOST, port)) as listener:
         review.queue(review.levels[0])
+        gc.freeze()  # else every few answers would wait for a walk over all texts and decisions
         server = make_server(_HOST, port, build_app(review, token), threaded=True, fd=listener.fileno())
         address = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
         print(address, flush=True)

@@ -16,6 +16,8 @@ from tracefit.review.attributes import PROMINENT, classifying_attributes
 
 Mark: TypeAlias = Literal["open", "in doubt", "deferred", "lapsed", "new", "no link", "decided", "finished"]
 
+_NO_ANSWERS = ("import", "defer")
+
 
 class Question(NamedTuple):
     """Why a pair is asked about ahead of any suggestion."""
@@ -66,7 +68,7 @@ class Standing:
         in_doubt = {pair[side] for pair, one in self.questions.items() if one.kind in ("disputed", "suspect")}
         in_doubt |= located((one.source, one.target) for one in self.dangling if one.kind == "dangling")
         in_doubt |= located(one.ends for one, _ in matrix.contradictions)
-        answered = (ends for ends, own in matrix.decisions.items() if any(_is_answer(one) for one in own))
+        answered = (ends for ends, own in matrix.decisions.items() for one in own if one.action not in _NO_ANSWERS)
         return {
             "in doubt": in_doubt,
             "deferred": {pair[side] for pair in matrix.deferred},
@@ -110,7 +112,3 @@ def version_of(matrix: TraceMatrix, side: int, id_: str | None) -> str:
     at, watched = level.positions[id_], matrix.ledger.workspace.layout.suspect_attributes
     values = [value_of(name, level.items[at].attributes) for name in watched]
     return digest(level.hashes[at], values)[:16] if values else level.hashes[at]
-
-
-def _is_answer(decision: Decision) -> bool:
-    return decision.action not in ("import", "defer")

@@ -34,7 +34,7 @@ def test_a_new_prefix_loses_no_decision_and_hides_no_change(plant, tracefit, edi
     assert LOG.read_bytes().startswith(log)
     assert check().findings[0].changes[0].startswith("SRS-01 (was SW-1): ")
     assert [one.ends_then for one in matrix().history(("SYS-2", "SRS-02"))] == [("SYS-2", "SW-2")]
-    assert matrix().new == (set(), {0})
+    assert matrix().new == (set(), set())
 
 
 def test_any_run_of_renumberings_keeps_each_decision_with_its_text(plant, tracefit, write, software, states):

@@ -84,7 +84,7 @@ def test_git_ignores_the_wordings_if_it_does_not_keep_the_exports(tmp_path, monk
     monkeypatch.chdir(folder)
     write("system.csv", {"S1": "The pump shall stop."})
     write(export := "../software.csv" if case == "outside" else "software.csv", {"T1": ("A secret.", "S1")})
-    Path(".gitignore").write_text("soft*.csv" if "ignored" in case else "*.log")
+    Path(".gitignore").write_text("soft*.csv\nother/wordings.jsonl" if "ignored" in case else "*.log")
     if case != "ignored before git init":
         git("init")
     tracefit("init", "system.csv", export)
@@ -92,6 +92,14 @@ def test_git_ignores_the_wordings_if_it_does_not_keep_the_exports(tmp_path, monk
     git("add", ".")
     assert "secret" in STORE.read_text()
     assert (STORE.name in git("ls-files"), "decisions.jsonl" in git("ls-files")) == (case == "kept", True)
+
+
+def test_acknowledging_keeps_the_wordings_out_of_git_too(plant, tracefit, git, edit):
+    git("init")
+    Path(".gitignore").write_text("*.csv\n")
+    edit("software.csv", "SW-2,The controller shall ring the bell on a motor fault.,\n", "")
+    tracefit("acknowledge", "--all")
+    assert git("check-ignore", STORE.name)
 
 
 def test_a_store_that_git_tracks_already_is_pointed_out(plant, tracefit, git):

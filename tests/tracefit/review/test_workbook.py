@@ -143,13 +143,15 @@ def test_rejecting_a_dangling_link_drops_it(here, export, edit, findings):
     assert ("dangling", "S9", "T2") not in findings()
 
 
-def test_it_is_sized_for_a_person_with_the_likeliest_first(long_project, export, refused):
+def test_it_is_sized_for_a_person_with_the_likeliest_first(long_project, export, refused, review):
     usual, larger = export(), export("--rows", "300")
     assert (len(usual.rows()), len(larger.rows())) == (200, 300)
     assert "--rows" in usual.said
     chances = [row["probability"] for row in larger.rows()]
     assert chances == sorted(chances, reverse=True)
-    assert [row["probability"] for row in usual.rows()] == chances[:200]
+    queue = (own := review()).queue(own.levels[0])
+    asked_first = set(map(queue.matrix.ends, queue.ranking.candidates.pairs[queue.suggested[:50]].tolist()))
+    assert asked_first <= {(row["source_id"], row["target_id"]) for row in usual.rows()}
     assert "--export" in refused("review", "--rows", "5")
 
 

@@ -35,6 +35,7 @@ class _Asked(NamedTuple):
     queue: Queue
     ends: Ends
     why: str = ""
+    worth: float = 0  # of a suggestion: the best chance from its place in the ranker's queue onwards
 
 
 def write_queue(review: Review, path: Path, size: int | None = None) -> None:
@@ -68,9 +69,9 @@ def say_outlook(queues: Sequence[Queue]) -> None:
         say(f"{queue.matrix.level_pair.name}: {found} links, and probably {left} left.{stop}")
 
 
-def _priority(one: _Asked) -> tuple[bool, tuple[int, float]]:
-    """A deferred pair comes last in the sheet, but unlikely pairs must not crowd it out."""
-    return one.turn[0] == 1 and -one.turn[1] < LIKELY, one.turn
+def _priority(one: _Asked) -> tuple[bool, int, float]:
+    """The ranker's queue decides which pairs get a row. A deferred pair comes last, but before the unlikely."""
+    return one.turn[0] == 1 and one.worth < LIKELY, one.turn[0], -one.worth
 
 
 def _pressing(queue: Queue) -> Iterator[_Asked]:
@@ -88,12 +89,13 @@ def _suggested(queue: Queue, size: int | None) -> Iterator[_Asked]:
     """The likely pairs and the best of each requirement that lacks a link. With a `size`, the next best too."""
     places = queue.suggested
     pairs, chances = queue.ranking.candidates.pairs[places], queue.probabilities[places]
-    is_wanted = (chances >= LIKELY) | (np.arange(len(places)) < (size or 0))
+    worths = np.maximum.accumulate(chances[::-1])[::-1]
+    is_wanted = (worths >= LIKELY) | (np.arange(len(places)) < (size or 0))
     for side in (0, 1):
         ends, firsts = np.unique(pairs[:, side], return_index=True)
         is_wanted[firsts[np.isin(ends, queue.matrix.gaps(side))]] = True
-    for (source, target), chance in zip(pairs[is_wanted].tolist(), chances[is_wanted].tolist(), strict=True):
-        yield _Asked((1, -chance), queue, queue.matrix.ends((source, target)))
+    for at in np.flatnonzero(is_wanted).tolist():
+        yield _Asked((1, -chances[at]), queue, queue.matrix.ends(tuple(pairs[at].tolist())), worth=worths[at])
 
 
 def _row(asked: _Asked, workbook: str) -> dict[str, Any]:
