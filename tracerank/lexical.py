@@ -24,10 +24,17 @@ class Terms:
 
     def __init__(self, texts: Texts, words: Callable[[str], list[str]]) -> None:
         # A text with no word keeps itself as its term, so no row is empty.
-        self._word_counts, self._words = _count(words(text) or [text] for text in texts.sources + texts.targets)
-        stem_of_word, self.stems = _count([stem(word)] for word in self._words)
+        self._word_counts, self._words = count_terms(words(text) or [text] for text in texts.sources + texts.targets)
+        stem_of_word, self.stems = count_terms([stem(word)] for word in self._words)
         self.counts: Any = self._word_counts @ stem_of_word
         self.source_count = len(texts.sources)
+
+    @classmethod
+    def of_counts(cls, counts: Any, stems: list[str], source_count: int) -> "Terms":
+        """Of stems that are counted already. They have no `letters`."""
+        terms = cls.__new__(cls)
+        terms.counts, terms.stems, terms.source_count = counts, stems, source_count
+        return terms
 
     @cached_property
     def idf(self) -> Scores:
@@ -50,10 +57,7 @@ class Terms:
 
     def letters(self) -> Vectors:
         """TF-IDF of runs of letters, which also meet in compounds, misspellings and other languages' inflections."""
-        runs, _ = _count(
-            [f" {word} "[start : start + _LETTERS] for start in range(max(1, len(word) + 3 - _LETTERS))]
-            for word in self._words
-        )
+        runs, _ = count_terms(map(runs_of_letters, self._words))
         counts = self._word_counts @ runs
         return Vectors.split(_weighted(counts, _idf(counts)), self.source_count)
 
@@ -82,7 +86,11 @@ def terms_of(texts: Texts) -> Terms:
     return Terms(texts, textbook_words)
 
 
-def _count(rows: Iterable[Sequence[str]]) -> tuple[Any, list[str]]:
+def runs_of_letters(word: str) -> list[str]:
+    return [f" {word} "[start : start + _LETTERS] for start in range(max(1, len(word) + 3 - _LETTERS))]
+
+
+def count_terms(rows: Iterable[Sequence[str]]) -> tuple[Any, list[str]]:
     """How often each row holds each term, and the terms."""
     columns: dict[str, int] = {}
     cells, ends = [], [0]

@@ -25,7 +25,7 @@ _OF_WORDS = ("words", "shared_words", "letters")
 VIEWS = (*_OF_WORDS, "meaning", "rare_meaning", "source_covered", "target_covered")
 ALL_PAIRS_UP_TO = 250_000
 _CANDIDATES = (30, 125)  # for each text, at least and at most
-_MOST_UNREAD = 0.2  # beyond this share of unknown tokens, an encoder's similarities are noise
+MOST_UNREAD = 0.2  # beyond this share of unknown tokens, an encoder's similarities are noise
 _FEWEST_TYPICAL = 50
 _SAMPLED_SOURCES, _SAMPLED_TARGETS = 512, 64
 _COUNTS_TWICE = "source_covered"
@@ -72,7 +72,7 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
     shape, terms = (len(texts.sources), len(texts.targets)), Terms(texts, words)
     encoded = encode_sides(encoder, texts)
     pieces = Pieces(encoded, shape[0])
-    if "words" not in without and np.mean([text.unread for text in encoded]) > _MOST_UNREAD:
+    if "words" not in without and np.mean([text.unread for text in encoded]) > MOST_UNREAD:
         without |= {"encoder"}
     vectors: dict[str, Vectors] = {}
     if "words" not in without:

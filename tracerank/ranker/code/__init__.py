@@ -1,0 +1,1 @@
+"""The ranker's evidence where the targets are source code."""
