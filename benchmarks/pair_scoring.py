@@ -11,11 +11,11 @@ import time
 import numpy as np
 from harness import parser_for
 from sentence_transformers import CrossEncoder
+from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
 from tracetrain.cross_encoder.loading import load_for_training, load_tokenizer
-from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
 
 def main() -> None:

@@ -1,22 +1,19 @@
 """What one training run will do, worked out and checked before torch is imported."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tracedata.benchmarks.registry import benchmarks
-from tracedata.support.errors import UserError
 from tracedata.benchmarks.families import are_related
-from tracedata.pairs import Labels, among
+from tracedata.benchmarks.registry import benchmarks
+from tracedata.pairs import Labels
 from tracedata.project import Project
-from tracedata.splits import stratified_parts
-from tracerank.method import Task
+from tracedata.support.errors import UserError
 from tracerank.encoders.model_files import ModelFiles
-from tracerank.presumed import with_presumed_non_links
-from tracetrain.recipe import Recipe
-from tracetrain.data.stage_data import check_task
-from tracetrain.data.loading import presumptions, split_pairs
 from tracerank.encoders.tiny import find_encoder
+from tracerank.method import Task
+from tracetrain.data.loading import presumptions, split_pairs
+from tracetrain.data.stage_data import check_task
+from tracetrain.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """One training run, as the command and the scripts see it. Torch is imported when a model is asked for."""
 
 import os
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tracedata.support.errors import UserError, say
@@ -28,10 +27,14 @@ class TrainingRun:
 
     def __init__(self, options: Options, recipe: Recipe) -> None:
         self._options, self._is_main, self._has_trained = options, os.environ.get("RANK", "0") == "0", False
-        self._execution = Execution.checked({name: getattr(options, name) for name in Execution.model_fields}, "options")
+        self._execution = Execution.checked(
+            {name: getattr(options, name) for name in Execution.model_fields}, "options"
+        )
         self.recipe = recipe.resolved()
         others = [load_pairs(name, options.complete) for name in options.train_on or ()]
-        self._plan = plan_run(load_pairs(options.data, options.complete), self.recipe, options.seed, options.fold, others)
+        self._plan = plan_run(
+            load_pairs(options.data, options.complete), self.recipe, options.seed, options.fold, others
+        )
         is_finished(options.output, self._plan.identity())
         self._destination = Destination(options.push_to_hub, options.public) if options.push_to_hub else None
         if self._destination and self._is_main:

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from tracedata.support.errors import UserError
 from tracedata.support.locks import locked
 from tracedata.support.storage import read_versioned_json, write_json
-from tracerank.rules import Rule
-from tracetrain.runs.plan import RunPlan
 
 RUN_FILE = "run.json"
 METRICS_FILE = "metrics.json"
@@ -46,7 +43,9 @@ def claimed(folder: Path, record: dict[str, Any]) -> Iterator[None]:
         try:
             held.enter_context(locked(folder / ".lock", wait=False))
         except Timeout:
-            raise UserError(f"Another process is training in {folder}. Wait for it, or choose another --output.") from None
+            raise UserError(
+                f"Another process is training in {folder}. Wait for it, or choose another --output."
+            ) from None
         if is_finished(folder, record["identity"]):
             raise UserError(f"Another process has just finished this run in {folder}.")
         write_run(folder, record, finished=False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from tracedata.formats.code.markers import find_markers
 from tracedata.formats.code.syntax.languages import language_of
 from tracedata.formats.document import Document, Unread
 from tracedata.formats.settings import Reading
@@ -98,7 +99,7 @@ class FileSearch:
         header = b"generated" in content[:_HEADER_BYTES].lower() and _HEADER.match(content, 0, _HEADER_BYTES)
         if not (header and _SAYS_GENERATED.search(header[0])) or self._is_named(path):
             return False
-        if language_of(path):
+        if language_of(path) or find_markers(content.decode(errors="replace")):
             self._leave_out(path, "it says that it is generated")
         return True
 

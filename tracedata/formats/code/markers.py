@@ -7,7 +7,7 @@ from typing import NamedTuple
 _ID = r"\w(?:[\w.~:/-]*\w)?"
 _SPACED_ID = rf"{_ID}(?: {_ID}){{0,3}}"
 _IDS = rf"{_ID}(?:[ \t]*,[ \t]*{_ID})*"
-_OFT_ID = r"[A-Za-z]+~[\w.-]+(?:~\d+)?"
+_OFT_ID = r"[A-Za-z]+~[\w.-]+(?:~[\w.-]*)?"  # one with a mistyped revision must dangle, not vanish
 _QUOTED = r'\s*\((?P<ids>(?:\s*"[^"\n]*"\s*,?)+)\s*\)[ \t]*;?'
 # More than one plain word.
 ID_LIKE = re.compile(r"\b[A-Z]{2,}+ \d++(?:\.\d++)*+\b|\b(?=[^\W\d_]*+(?:[\d_]|[-.~:/]\w))\w++(?:[-.~:/]\w++)*+")

@@ -29,8 +29,8 @@ def lexemes(source: bytes) -> list[tuple[int, int, str]]:
     return [(*found.span(), "comment" if found[0][:1] == b"/" else "string") for found in _LEXEME.finditer(source)]
 
 
-def without_macros(source: bytes, spans: list[tuple[int, int, str]]) -> tuple[bytearray, dict[int, int]]:
-    """The source as the grammar gets it, at the same offsets, and by each body the start of the macro that heads it."""
+def without_macros(source: bytes, spans: list[tuple[int, int, str]]) -> tuple[bytearray, dict[int, tuple[int, int]]]:
+    """The source as the grammar gets it, at the same offsets, and by each body the place of the macro that heads it."""
     plain, heads = bytearray(source), {}
     for start, end, kind in spans:
         if kind == "comment":
@@ -46,7 +46,7 @@ def without_macros(source: bytes, spans: list[tuple[int, int, str]]) -> tuple[by
         if not line or line[-1] in b";{}" or (line[0] == ord("#") and line[-1] != ord("\\")):
             plain[start:end] = (_PLAIN_HEAD if found[2] else b"").ljust(end - start)
             if found[2]:
-                heads[found.end(2) - 1] = start
+                heads[found.end(2) - 1] = start, end
     return plain, heads
 
 
@@ -65,7 +65,7 @@ def macro_name(head: str) -> tuple[str, bool]:
     macro, _, arguments = (part.strip() for part in head.partition("("))
     words = re.findall(r"(?:^|,)\s*(\w+)\s*(?=[,)])", arguments)
     if _TEST_MACRO.fullmatch(macro):
-        if title := re.search(r'"((?:\\.|[^"\\])*)"', arguments):
+        if title := re.match(r'(?:[\w:<> ]+,\s*)?"((?:\\.|[^"\\])*)"', arguments):
             return title[1], True
         return ".".join(words[: 1 if macro.startswith("BOOST") or "FUNCTION" in macro else 2]) or macro, True
     names = [word for word in words if not (word in _TYPE_WORDS or word.isupper() or word.endswith("_t"))]

@@ -42,7 +42,7 @@ class Finder:
     language: Language
     source: bytes
     parsed: bytes | bytearray  # the same, but for what was set aside in C and C++
-    macro_heads: Mapping[int, int]
+    macro_heads: Mapping[int, tuple[int, int]]
 
     def definitions(self, root: Node) -> Iterator[Definition]:
         """In the order of the file."""
@@ -120,10 +120,10 @@ class Finder:
     def _of_c(self, node: Node, kind: Kind, names: tuple[str, ...]) -> Definition | None:
         body = node if node.type == "compound_statement" else node.child_by_field_name("body")
         start, end = _extent(node)
-        if body and (head := self.macro_heads.get(body.start_byte)) is not None:
-            own, is_test = c_family.macro_name(self.source[head : body.start_byte].decode().strip())
+        if body and (head := self.macro_heads.get(body.start_byte)):
+            own, is_test = c_family.macro_name(self.source[slice(*head)].decode())
             names = () if is_test else names
-            return Definition(kind, (*names, own), head, end, head, framework="macro" if is_test else "")
+            return Definition(kind, (*names, own), head[0], end, head[0], framework="macro" if is_test else "")
         name, signature = _declared(node), None
         for declarator in _declarators(node):
             signature = declarator if declarator.type.endswith("function_declarator") else signature
@@ -133,12 +133,14 @@ class Finder:
         if name is None or (kind == "type" and not body):
             return None
         own = re.sub(r" ?(::|\(.+) ?", lambda found: "::" if found[1] == "::" else "", self._text(name))
+        specialisation = "".join(_TYPE_ARGUMENTS.findall(own))
         own = own if "operator" in own else _TYPE_ARGUMENTS.sub("", own)
         if kind == "function" and not body:
             kind = "declaration"
         parameters = signature and signature.child_by_field_name("parameters")
         after = self.source[parameters.end_byte : signature.end_byte].decode() if signature and parameters else ""
-        return Definition(kind, (*names, own), start, end, name.start_byte, self._parameters(parameters), after)
+        condition = specialisation + after
+        return Definition(kind, (*names, own), start, end, name.start_byte, self._parameters(parameters), condition)
 
     def _parameters(self, parameters: Node | None) -> str:
         types = []

@@ -12,7 +12,7 @@ class Language:
     types: str  # those that give their name to the functions inside
     declarations: str  # what else a marker may stand above
     # Its captures are comment, docstring, string, decorator, block (marked by indentation alone),
-    # and optional (what formatters add and remove).
+    # optional (what formatters add and remove), and comma (a trailing one that has a meaning).
     query: str = ""
     separator: str = "."
     plain: str = ""  # common node types that cannot hold a definition, and so are not searched
@@ -46,7 +46,7 @@ PYTHON = Language(
     query="""(comment) @comment (string) @string (decorator) @decorator (block) @block
         (expression_statement . (string) @docstring .)
         (import_from_statement ["(" ")"] @optional) (with_clause ["(" ")"] @optional)
-        (parenthesized_expression) @parentheses""",
+        (parenthesized_expression) @parentheses (tuple . (_) . "," @comma . ")")""",
 )
 JAVA = Language(
     "Java",

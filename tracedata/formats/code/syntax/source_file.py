@@ -18,6 +18,7 @@ from tracedata.formats.code.syntax.languages import C_FAMILY, PYTHON, SCRIPTS, L
 Range = tuple[int, int]
 
 _TRAILING_COMMA = re.compile(rb",(?=[)\]}>])")
+_PARTED_SIGNS = re.compile(rb" (?:(?<=\+ )\s*(?=\+)|(?<=- )\s*(?=-))")  # a + ++b is not a++ + b
 # Directly inside these, parentheses only let a line wrap.
 _TAKE_ANY_EXPRESSION = re.compile(r"_statement$|_clause$|assignment|^arrow_function|^variable_declarator|^pair$")
 
@@ -25,7 +26,7 @@ _TAKE_ANY_EXPRESSION = re.compile(r"_statement$|_clause$|assignment|^arrow_funct
 class Span(NamedTuple):
     start: int
     end: int
-    kind: str  # comment, string, optional, or { and } at the ends of an indented block
+    kind: str  # comment, string, optional, comma, or { and } at the ends of an indented block
 
 
 class SourceFile:
@@ -38,7 +39,7 @@ class SourceFile:
         parser, query = _tools(language)
         parsed: bytes | bytearray = self.source
         if query:
-            tree, heads = parser.parse(parsed), dict[int, int]()
+            tree, heads = parser.parse(parsed), dict[int, Range]()
             self.spans = self._captured(tree_sitter.QueryCursor(query).captures(tree.root_node))
         else:
             lexemes = c_family.lexemes(self.source)
@@ -82,12 +83,15 @@ class SourceFile:
         for kind, piece in self.pieces(ranges):
             if kind == "code":
                 tokens.append(piece)
+            elif kind == "comma":
+                tokens.append(b";")
             elif kind == "string":
                 tokens.append(b'"%s"' % self._without_quoting(piece).hex().encode())
             elif kind == "{" or (kind == "}" and depth):  # the block around a function may end where it does
                 depth += 1 if kind == "{" else -1
                 tokens.append(kind.encode())
-        code = b"".join(tokens).replace(b"\\\n", b"").translate(None, b" \t\n\r\f\v")
+        code = b"".join(tokens).replace(b"\\\n", b"")
+        code = (code if self.language is PYTHON else _PARTED_SIGNS.sub(b"_", code)).translate(None, b" \t\n\r\f\v")
         if self.language in C_FAMILY:
             code = code.replace(b'""', b"")  # a long string is split in two
         return hashlib.sha256(_TRAILING_COMMA.sub(b"", code)).hexdigest()[:16]
@@ -100,6 +104,7 @@ class SourceFile:
     def _captured(self, captures: dict[str, list[tree_sitter.Node]]) -> list[Span]:
         self.decorators = sorted(node.byte_range for node in captures.get("decorator", ()))
         kinds = {"comment": "comment", "docstring": "comment", "string": "string", "optional": "optional"}
+        kinds["comma"] = "comma"
         spans = [Span(*node.byte_range, kind) for name, kind in kinds.items() for node in captures.get(name, ())]
         for node in captures.get("block", ()):
             spans += [Span(node.start_byte, node.start_byte, "{"), Span(node.end_byte, node.end_byte, "}")]
