@@ -1,6 +1,6 @@
 """The requirement-to-code sets, read as a user's files are.
 
-Each is a folder with sources.csv, code/ and links.csv by file, and perhaps links_by_function.csv. docs/code.md names them.
+Each is a folder with sources.csv, code/, links.csv by file and perhaps links_by_function.csv. See docs/code.md.
 """
 
 import csv
