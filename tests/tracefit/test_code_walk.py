@@ -38,9 +38,8 @@ def accept(tiny_encoder):
 
 
 def _verdicts(page):
-    rows = ([cell.text_content().split()[:1] for cell in row] for row in lxml.html.parse(page).iter("tr"))
-    verdicts = {"verified", "failing", "untested"}
-    return {row[0][0]: cell[0] for row in rows for cell in row[1:] if row[0] and cell and cell[0] in verdicts}
+    heads = lxml.html.parse(page).xpath("//*[@id='verification']//tr[@class='head']//b")
+    return {head.text: head.getnext().text for head in heads}
 
 
 def test_the_walk_of_the_docs(tracefit, findings, edit):
@@ -76,7 +75,7 @@ def test_the_walk_of_the_docs(tracefit, findings, edit):
 
     tracefit("report", "--results", "junit.xml", "-o", "report.html")
     expected = {f"GH-{number}": "verified" if number < 7 else "untested" for number in range(1, 9)}
-    assert _verdicts("report.html").items() >= expected.items()
+    assert _verdicts("report.html") == expected
 
 
 def test_the_report_shows_a_failing_requirement(tracefit):
@@ -120,7 +119,11 @@ def test_a_function_that_moves_and_changes_is_suspect(findings, edit):
 
 def test_a_deleted_function_or_marker_leaves_its_requirement_uncovered(findings, edit):
     edit("code/climate.py", "# @relation(GH-1, scope=function)\n", "")
-    edit("code/climate.py", "# @relation(GH-2, scope=function)\ndef is_stormy(wind_speed):\n    return wind_speed > STORM", "")
+    edit(
+        "code/climate.py",
+        "# @relation(GH-2, scope=function)\ndef is_stormy(wind_speed):\n    return wind_speed > STORM",
+        "",
+    )
     assert findings() >= {("uncovered", "GH-1", None), ("uncovered", "GH-2", None)}
 
 

@@ -118,7 +118,10 @@ def _check_levels(levels: Sequence[Level], layout: Layout) -> None:
     if layout.id_clashes == "stop":
         refuse_clashes([clash for level in levels for clash in level.collection.clashes])
     if levels[0].kind != "requirements":
-        raise UserError(f"{levels[0].files[0]} is source code. Give the requirements first, and then the folder.")
+        raise UserError(
+            f"{levels[0].files[0]} is source code. Give the requirements first, and then the folder. "
+            "A pattern in quotes, such as '*/doc/*.md', names several files."
+        )
     for at, level in enumerate(levels):
         if not level.collection.items:
             notes = [*map(str, level.collection.unread), *(note for _, note in level.collection.skipped)]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from glob import glob
 from pathlib import Path
 
 from tracedata.benchmarks.registry import benchmarks
@@ -139,7 +140,10 @@ def layout_of(files: Sequence[str], links: Sequence[Path], selectors: Sequence[s
     ]
     if len(set(names)) < len(names) or "" in names:
         names = [f"level {number}" for number in range(1, len(names) + 1)]
-    levels = [LevelLayout(name=one[0], files=[one[1]], select=one[2]) for one in zip(names, files, chosen, strict=True)]
+    levels = [
+        LevelLayout(name=name, files=_matching(file), select=select)
+        for name, file, select in zip(names, files, chosen, strict=True)
+    ]
     return Layout(levels=levels, links=[*map(str, links)], **reading.model_dump(exclude_defaults=True))
 
 
@@ -177,6 +181,11 @@ def _as_keys(message: str, path: Path) -> str:
 
 def _holds_doorstop(folder: Path) -> bool:
     return any(folder.rglob(".doorstop.yml"))
+
+
+def _matching(name: str) -> list[str]:
+    """A pattern such as */doc/design.md makes one level of several files."""
+    return ("*" in name and not Path(name).exists() and sorted(glob(name, recursive=True))) or [name]  # noqa: PTH207
 
 
 def _stem(path: Path) -> str:
