@@ -9,6 +9,7 @@ _REQUIREMENT = r"(req|reqt|rqmt|requirement|anforderung)s?"
 _NUMBER = r"(id|identifier|number|num|no|nr|nummer|#)"
 
 NO_FIELD = "none"  # as a link field, it leaves only those that are named beside it
+_AN_ID = re.compile(r"\S*[-_.]\d[\w.-]*|[A-Z]+\d{2,}")  # REQ-4 names no field
 _MOST_WORDS = 5  # in a name; more make a sentence
 
 # For each role, patterns for a whole name, the surest first.
@@ -104,7 +105,7 @@ def plain(name: str) -> str:
 def name_rank(role: str, name: str) -> int | None:
     """How surely a field of this name has the role, from 0."""
     words = plain(name)
-    if words.count(" ") >= _MOST_WORDS:
+    if words.count(" ") >= _MOST_WORDS or _AN_ID.fullmatch(name):
         return None
     if role in ("id", "text") and _OF_ANOTHER.search(words):
         return None

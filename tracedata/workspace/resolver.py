@@ -59,6 +59,7 @@ class Resolver:
             for end, at in level.collection.positions.items():
                 self._positions[end].append(Position(number, at))
         self._ids = [set(level.collection.ids) for level in levels]
+        self._left_out = {item for level in levels for item, _ in level.collection.skipped}
         self._shared = {
             (one, other)
             for one, other in product(range(len(levels)), repeat=2)
@@ -189,7 +190,7 @@ class Resolver:
         else:
             reasons = [self._why_not(ends[at], names[at], items[at]) for at in (0, 1) if not found[at]]
             is_dangling, reason = max(reasons, key=lambda one: one[0])
-        is_elsewhere = is_of_level and not any(found) and any(items)
+        is_elsewhere = is_of_level and not any(found) and any(items) and self._left_out.isdisjoint(items)
         positions = found[0][0] if found[0] else None, found[1][-1] if found[1] else None
         return Unresolved(reference, names, positions, items, reason, is_dangling, is_elsewhere)
 

@@ -122,6 +122,7 @@ def _first_id(piece: str, start: int, known: Container[str]) -> tuple[str, int] 
     for glue in _GLUE.finditer(word):
         before, after = word[: glue.start()], _GLUE.split(word[glue.end() :])[0]
         is_list = _shape(word[glue.end() :]).startswith(_shape(before)) or after in known or word[glue.end() :] in known
+        is_list |= glue.end() == len(word)  # before a bracket
         if before in known and is_list and not (glue[0] == "-" and after[:1].isdecimal()):
             return before, start + len(before)
     return (word, start + len(found[0].rstrip(".:?"))) if looks_like_id(word) else None

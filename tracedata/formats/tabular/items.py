@@ -121,7 +121,7 @@ class _TableReader:
 
     def _read_row(self, row: Row) -> None:
         columns, (number, place, cells) = self._columns, row
-        id_ = "" if columns.id is None else cells[columns.id]
+        id_ = "" if columns.id is None else without_html(cells[columns.id], place)
         text = "" if columns.text is None else without_html(cells[columns.text], place)
         if columns.id is None and not columns.of_a_tool and (joined := ID_THEN_TEXT.fullmatch(text)):
             id_, text = joined.groups()

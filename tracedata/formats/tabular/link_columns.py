@@ -1,20 +1,21 @@
 """The links that stand beside items in their table. Which columns hold them shows once all ids are known."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from tracedata.formats import vocabulary
-from tracedata.formats.document import Document, Item, Unread
+from tracedata.formats.document import STRUCK, Document, Item, Unread
+from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.columns import Columns
 from tracedata.formats.tabular.id_lists import Listed, looks_like_id, named_in, read_cell
 from tracedata.formats.tabular.labels import read_mark
 from tracedata.formats.tabular.tables import HIDDEN, Row
 
-INDENTED = "parent by indentation"
+INDENTED = "indented parent"
 _REFERENCES = re.compile(r"(steps )?(references?|refs)|related (req|requirement)s?( ids?)?")
 _REMARKS = re.compile(
     r"\b(notes?|comments?|remarks?|rationale|history|changes?|alias|impacts?|exclu\w+|labels?|tags?)\b"
@@ -39,7 +40,8 @@ class _Column:
 
     @cached_property
     def listed(self) -> dict[str, Listed]:
-        return {cell: read_cell(cell, self.known) for cell in {one.row.cells[self.at] for one in self.filled}}
+        places = {one.row.cells[self.at]: one.row.place for one in self.filled}
+        return {cell: read_cell(without_html(cell, place), self.known) for cell, place in places.items()}
 
     @cached_property
     def holds_ids(self) -> bool:
@@ -81,6 +83,7 @@ def read_link_columns(
     free = [_Column(at, columns.names[at], rows, known) for at, rows in filled.items() if at not in columns.keys]
     links = _Links(document, columns, reading, known, {one.item for one in held if one.item})
     links.read(free, [one for one in free if one.at in chosen])
+    document.skipped += _struck_ids(columns, held, set(filled), known)
     document.offered.add(INDENTED)
     if vocabulary.NO_FIELD not in reading.fields.links or vocabulary.chosen(reading.fields.links, [INDENTED]):
         for item, parent in parents:
@@ -90,6 +93,17 @@ def read_link_columns(
             document.skipped.append(f"{row.place}: it has no id")
         if is_guess and item and columns.results:  # a failure must not get lost
             item.add_results(row.cells[at] for at in columns.results)
+
+
+def _struck_ids(columns: Columns, held: Sequence[Held], free: set[int], known: Mapping[str, Item]) -> Iterator[str]:
+    for row in (one.row for one in held):
+        for at in free if columns.table.struck or "</" in "".join(row.cells) else ():
+            if "</" not in (cell := row.cells[at]) and (row.number, at) not in columns.table.struck:
+                continue
+            live = named_in(without_html(cell, row.place), known)
+            struck = f"{columns.table.struck.get((row.number, at), '')}\n{without_html(cell, row.place, True)}"
+            if ids := [id_ for id_ in named_in(struck, known) if id_ not in live]:
+                yield f"{row.place}: {', '.join(ids)} under '{columns.names[at]}' {STRUCK}"
 
 
 class _Links:
@@ -118,7 +132,7 @@ class _Links:
         linking: list[_Column] = []
         for column in free:
             words = vocabulary.plain(column.name)
-            if not column.filled and not self._columns.is_struck_out(column.at):
+            if not column.filled:
                 continue
             if _REFERENCES.fullmatch(words) or vocabulary.names_an_upper_level(column.name):
                 is_link = bool(self._of_other_lists(column, with_numbers="ref" not in words or self._columns.of_tests))
@@ -130,7 +144,7 @@ class _Links:
             elif self._columns.of_tests and vocabulary.direction(column.name) == "down" and "link" not in words:
                 is_link = False  # such as "Test set"
             else:
-                is_link = column.holds_ids or bool(column.others(with_numbers=False)) or not column.filled
+                is_link = column.holds_ids or bool(column.others(with_numbers=False))
             is_hidden = column.at in self._columns.table.hidden_columns and not self._reading.read_hidden
             if is_link and not (vocabulary.is_former(column.name) or is_hidden or self._is_twin(column, linking)):
                 linking.append(column)
@@ -175,10 +189,7 @@ class _Links:
         return item is not None and other in self._own and item.type == other.type
 
     def _relations(self, column: _Column) -> Iterable[tuple[Item, str, str, str, _Column]]:
-        document, table = self._document, self._columns.table
-        for (number, at), text in table.struck.items():
-            if at == column.at and table.rows[0][0] < number <= table.rows[-1][0]:
-                document.skipped.append(f"{table.place(number)}: '{text}' under '{column.name}' is struck through")
+        document = self._document
         for one in column.filled:
             cell, place = one.row.cells[column.at], one.row.place
             listed = column.listed[cell]
@@ -188,8 +199,10 @@ class _Links:
             if not (ids or listed.unsure):
                 document.skipped += [f"{place}: '{piece}' under '{column.name}' is no id" for piece in listed.rest]
             elif item := self._holder(one, f"{column.name}: {cell}"):
-                reasons = listed.unsure if not item.skipped else ()
-                document.unread += [Unread(place, why, f"{item.id} {column.name}: {cell}") for why in reasons]
+                if item.skipped or not item.id:
+                    document.skipped += [f"{place}: {why}" for why in listed.unsure]
+                else:
+                    document.unread += [Unread(place, why, f"{item.id} {column.name}: {cell}") for why in listed.unsure]
                 yield from ((item, id_, place, _kind(relation, column.name), column) for relation, id_ in ids)
 
     def _holder(self, one: Held, content: str) -> Item | None:

@@ -12,10 +12,10 @@ from tracedata.formats.tabular.columns import Columns
 
 _EXPECTED = r"expected( (test )?(results?|outcomes?|outputs?|behaviou?r|response))?|erwartete[sr]? \w+|soll ?ergebnis"
 _STEPS = re.compile(
-    rf"((manual|test|design|script|step by step) )*(steps?|(test)?schritte?)"
+    rf"((manual|test|design) )*(steps?|(test)?schritte?)"
     rf"( (step|actions?|description|details?|(test )?data|additional info|text|content|instructions?|{_EXPECTED}))?"
     rf"|{_EXPECTED}|(description|expected) design steps|test (procedure|script)( plain text| bdd)?"
-    r"|(gherkin|unstructured|generic test) definition|cucumber scenario|gherkin"
+    r"|test script step by step .*|(gherkin|unstructured|generic test) definition|cucumber scenario|gherkin"
 )
 # These describe a test only beside its steps.
 _OF_THE_WHOLE = re.compile(
