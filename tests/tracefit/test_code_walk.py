@@ -29,17 +29,17 @@ def greenhouse(tmp_path, monkeypatch, root, tracefit):
 
 
 @pytest.fixture
-def accept(tiny_encoder):
+def accept():
     def run(ends, action="accept"):
-        review = Review(open_workspace([]), None, "first", tiny_encoder)
+        review = Review(open_workspace([]), None, "first")
         review.decide(review.levels[ends[1].startswith("tests/")], action, ends, "")
 
     return run
 
 
 def _verdicts(page):
-    heads = lxml.html.parse(page).xpath("//*[@id='verification']//tr[@class='head']//b")
-    return {head.text: head.getnext().text for head in heads}
+    ids = lxml.html.parse(page).xpath("//*[@id='verification']//b[starts-with(., 'GH-')]")
+    return {id_.text: id_.getnext().text for id_ in ids}
 
 
 def test_the_walk_of_the_docs(tracefit, findings, edit):
@@ -81,6 +81,17 @@ def test_the_walk_of_the_docs(tracefit, findings, edit):
 def test_the_report_shows_a_failing_requirement(tracefit):
     tracefit("report", "--results", "junit.xml", "-o", "report.html")
     assert _verdicts("report.html")["GH-5"] == "failing"
+
+
+def test_a_marked_class_has_the_results_of_its_tests(findings):
+    tests = "# GH-8\nclass TestHistory:\n    def test_keeps(self): ...\n    def test_forgets(self): ...\n"
+    Path("code/tests/test_history.py").write_text(tests)
+    case = '<testcase classname="tests.test_history.TestHistory" name="{}">{}</testcase>'
+    for failure, kinds in (("", set()), ("<failure/>", {"failed"})):
+        cases = case.format("test_keeps", "") + case.format("test_forgets", failure)
+        Path("history.xml").write_text(f"<testsuite>{cases}</testsuite>")
+        found = findings("--results", "history.xml")
+        assert {kind for kind, _, test in found if kind == "unread" or str(test).endswith("::TestHistory")} == kinds
 
 
 def test_a_link_turns_suspect_only_when_its_functions_code_changes(findings, edit, accept):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
 from tracedata.formats.document import Item
@@ -52,7 +52,10 @@ class Functions:
         self._named: dict[str, list[Function]] = defaultdict(list)
         self._titled: dict[Names, list[Function]] = defaultdict(list)
         self._templates: list[tuple[list[str], Function]] = []
-        for function in self.all:
+        self._own: dict[tuple[Path, PurePosixPath, str], list[Function]] = defaultdict(list)
+        for function in filter(_is_its_item, self.all):
+            self._own[_place(function)].append(function)
+        for function in (one for one in self.all if one in self.standing_for(one)):
             if function.names:
                 self._named[function.names[-1]].append(function)
             is_titled = function.file.suffix in _TITLED or " " in function.name
@@ -60,6 +63,10 @@ class Functions:
                 self._titled[_words(title)].append(function)
                 if len(pieces := _PLACEHOLDER.split(title)) > 1:
                     self._templates.append(([" ".join(_words(piece)) for piece in pieces], function))
+
+    def standing_for(self, function: Function) -> list[Function]:
+        """A marked class or file is an item beside its functions, and their results are its own."""
+        return [function] if _is_its_item(function) else self._own.get(_place(function), [function])
 
     def match(self, result: Result) -> Match:
         for fits in (*(self._by_name(result, names) for names in _readings(result)), self._by_title(result)):
@@ -127,6 +134,14 @@ class Ids:
 
 def _functions_of(item: Item) -> list[Function]:
     return [Function(item, PurePosixPath(item.code.file), name) for name in item.code.cases] if item.code else []
+
+
+def _is_its_item(function: Function) -> bool:
+    return function.item.id.partition("::")[2].startswith(function.name)
+
+
+def _place(function: Function) -> tuple[Path, PurePosixPath, str]:
+    return function.item.code.folder if function.item.code else Path(), function.file, function.name
 
 
 def _readings(result: Result) -> Iterator[Names]:

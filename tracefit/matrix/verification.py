@@ -119,7 +119,8 @@ def _runs(results: list[Result], keys: dict[Item, Key], unmatched: list[Unmatche
     of_files: dict[Item, list[Run]] = defaultdict(list)
     for function in functions.all:
         missing = Run("never run", "" if function.name in function.item.id else f"{function.name} has no result")
-        of_files[function.item].append(_combined(found[function]) if function in found else missing)
+        for own in functions.standing_for(function):
+            of_files[function.item].append(_combined(found[own]) if own in found else missing)
     return runs | {item: _worst(own) for item, own in of_files.items()}
 
 
