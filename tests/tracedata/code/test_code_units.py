@@ -93,6 +93,8 @@ TESTS = {
     "tests/pump.py": ("def test_stops(): ...\ndef helper(): ...\n", ["test_stops"]),
     "pump_test.py": ("class TestPump:\n    def test_stops(self): ...\n", ["TestPump.test_stops"]),
     "Checks.java": ("class Checks { @Test void stops() {} void helper() {} }", ["Checks.stops"]),
+    "PumpTest.java": ("class PumpTest { @Test void stops() {} Pump testRig() {} }", ["PumpTest.stops"]),
+    "OldTest.java": ("class OldTest { void testStops() {} Pump testee() {} }", ["OldTest.testStops"]),
     "Checks.cs": ("class Checks { [Fact] public void Stops() {} }", ["Checks.Stops"]),
     "pump_test.go": ("package p\nfunc TestStops(t *testing.T) {}\nfunc helper() {}\n", ["TestStops"]),
     "pump.spec.ts": ("describe('pump', () => { it('stops', () => {}); });", ["pump > stops"]),

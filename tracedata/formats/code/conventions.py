@@ -37,12 +37,15 @@ def is_test_path(path: str, language: Language | None) -> bool:
     return bool((_SCRIPT_FILE if language in SCRIPTS else _FILE).fullmatch(file.stem)) or file.suffix == ".robot"
 
 
-def is_case(name: str, decorators: str, language: Language, path: str, is_test_file: bool) -> bool:
-    """Whether a test runner takes this function for a test, by its name or its decorators."""
-    if (decorator := _CASE_DECORATORS.get(language.name)) and decorator.search(decorators):
-        return True
+def is_declared_case(decorators: str, language: Language) -> bool:
+    return bool((decorator := _CASE_DECORATORS.get(language.name)) and decorator.search(decorators))
+
+
+def is_named_case(name: str, decorators: str, language: Language, path: str, is_test_file: bool) -> bool:
+    """Whether a test runner takes this function for a test by its name. That is so only in a file that declares none."""
     if language is JAVA:  # JUnit 3
-        return name.startswith("test") and not decorators and bool(_CLASS_FILE.fullmatch(PurePosixPath(path).stem))
+        is_test_class = bool(_CLASS_FILE.fullmatch(PurePosixPath(path).stem))
+        return is_test_class and not decorators and bool(re.match(r"test[^a-z]", name))
     if language is GO:
         return is_test_file and name != "TestMain" and name.startswith(("Test", "Fuzz", "Example"))
     by_name = language is PYTHON or language in C_FAMILY

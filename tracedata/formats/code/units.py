@@ -44,7 +44,7 @@ class _Scanner:
         self.path, self.file, self.places = path, file, Places(file)
         self.definitions = self.places.definitions
         self.decorators = [self._decorators(one) for one in self.definitions]
-        self.cases = [at for at in self.places.functions if self._is_case(at, is_test)]
+        self.cases = self._cases(is_test)
         # Only Rust keeps tests beside the code that they test.
         self.is_test = [is_test or (bool(self.cases) and file.language is not RUST)]
         cases = set(self.cases)
@@ -176,11 +176,19 @@ class _Scanner:
         one = self.definitions[at]
         return (" > " if one.framework == "callback" else self.file.language.separator).join(one.names)
 
-    def _is_case(self, at: int, is_test_file: bool) -> bool:
-        one = self.definitions[at]
-        if one.framework or not one.names:
-            return bool(one.framework)
-        return conventions.is_case(one.names[-1], self.decorators[at], self.file.language, self.path, is_test_file)
+    def _cases(self, is_test_file: bool) -> list[int]:
+        language, named = self.file.language, [at for at in self.places.functions if self.definitions[at].names]
+        return [
+            at
+            for at in named
+            if self.definitions[at].framework or conventions.is_declared_case(self.decorators[at], language)
+        ] or [
+            at
+            for at in named
+            if conventions.is_named_case(
+                self.definitions[at].names[-1], self.decorators[at], language, self.path, is_test_file
+            )
+        ]
 
     def _decorators(self, definition: Definition) -> str:
         ranges = self.file.decorators
