@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEMO := runs/demo
+DEMO ?= runs/demo
 
 .PHONY: install demo test test-light lint bench bench-long leaderboard weights
 
@@ -13,13 +13,10 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/accelerate launch train/two_stage.py --data example --fold 1/4 \
-		--model sentence-transformers/all-MiniLM-L6-v2 --output $(DEMO)/model
-	$(BIN)/tracefit suggest example --no-links --model $(DEMO)/model -o $(DEMO)/links.csv
-	@head -n 6 $(DEMO)/links.csv
-	$(BIN)/tracefit suggest example --no-links --explain -o $(DEMO)/ranked.csv
-	@head -n 6 $(DEMO)/ranked.csv
-	@echo "The example is invented, and the checkpoint trained on most of it: this shows the steps, not the quality."
+	$(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no \
+		train/two_stage.py --data example --fold 1/4 \
+		--model cross-encoder/ms-marco-MiniLM-L6-v2 --output $(DEMO)/model
+	@$(BIN)/python examples/demo_summary.py $(DEMO)/model
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

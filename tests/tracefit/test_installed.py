@@ -1,14 +1,35 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 
+@pytest.fixture(scope="module")
+def site(root, tmp_path_factory):
+    """The wheel, installed outside the checkout."""
+    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
+    subprocess.run([sys.executable, "-m", "pip", *install, folder := tmp_path_factory.mktemp("site"), root], check=True)
+    return folder
+
+
 @pytest.mark.downloads
-def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_path):
-    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", tmp_path / "site"]
-    subprocess.run([sys.executable, "-m", "pip", *install, root], check=True)
+def test_the_readmes_training_example_runs_as_train_py(root, site, tmp_path):
+    (example,) = [
+        code for code in re.findall(r"```python\n(.*?)```", (root / "README.md").read_text(), re.S) if "Trainer" in code
+    ]
+    (tmp_path / "train.py").write_text(example + "print(tracefit.__file__)\n")
+    environment = {**os.environ, "PYTHONPATH": str(site)}
+    printed = subprocess.check_output([sys.executable, "train.py"], cwd=tmp_path, env=environment, text=True)
+    *_, f2, library = printed.splitlines()
+    assert library.startswith(str(site))
+    assert float(f2) > 0.3  # calling every pair a link gives 0.19
+    assert (tmp_path / "out" / "model.safetensors").is_file()
+
+
+@pytest.mark.downloads
+def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(site, tmp_path):
     (work := tmp_path / "work").mkdir()
     (work / "train.py").write_text("raise SystemExit('the wrong train')")
     (work / "probe.toml").write_text(
@@ -16,8 +37,8 @@ def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_
     )
 
     def run(line):
-        environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-        command = [tmp_path / "site" / "bin" / "tracefit", *line.split()]
+        environment = {**os.environ, "PYTHONPATH": str(site)}
+        command = [site / "bin" / "tracefit", *line.split()]
         return subprocess.check_output(command, cwd=work, env=environment, text=True)
 
     run("train --data example --model tiny-random --recipe linear-probe --output model")
@@ -26,6 +47,6 @@ def test_the_wheel_works_outside_the_checkout_beside_a_users_train_py(root, tmp_
     run("init example")
     run("suggest -o ranked.csv")
     run("report -o report.html")
-    assert (tmp_path / "site" / "tracefit" / "review" / "static" / "review.js").is_file()
+    assert (site / "tracefit" / "review" / "static" / "review.js").is_file()
     assert "2/2" in run("sweep run probe.toml --output sweep")
-    assert str(tmp_path / "site" / "tracefit_files" / "slurm") in run("sweep submit smoke --output other --dry-run")
+    assert str(site / "tracefit_files" / "slurm") in run("sweep submit smoke --output other --dry-run")

@@ -1,18 +1,22 @@
 """Push and reload with the real client, against a stand-in for the hub on loopback."""
 
 import base64
+import csv
 import hashlib
 import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from tracerank.encoders.tiny import find_encoder
+from tracetrain.recipe import load_recipe
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -112,9 +116,9 @@ def hub(tmp_path, command):
             "HF_HUB_DISABLE_XET": "1",
         }
 
-        def run(*arguments, expect=0, **changes):
+        def run(*arguments, expect=0, program=command, **changes):
             environment = {**os.environ, **settings, "HF_HOME": str(tmp_path / "hf"), **changes}
-            result = subprocess.run([command, *arguments], env=environment, capture_output=True, text=True, timeout=200)
+            result = subprocess.run([program, *arguments], env=environment, capture_output=True, text=True, timeout=200)
             assert result.returncode == expect, result.stderr
             return result
 
@@ -179,6 +183,92 @@ def test_a_second_push_replaces_what_this_machine_has_fetched(hub, secret_run, t
         hub.run("suggest", "example", "--model", "team/links", "-o", tmp_path / "fetched.csv")
     tracefit("suggest", "example", "--model", second, "-o", tmp_path / "local.csv")
     assert (tmp_path / "fetched.csv").read_text() == (tmp_path / "local.csv").read_text()
+
+
+def test_a_second_push_leaves_nothing_of_the_first_model(hub, secret_run):
+    earlier = ("rule.json", "modules.json", "1_Pooling/config.json", "vocab.txt", "model-00001-of-00002.safetensors")
+    hub.repos["team/links"] = {"private": True, "files": dict.fromkeys((*earlier, "LICENSE"), b"{}")}
+    hub.run("push", secret_run[1], "team/links")
+    assert hub.repos["team/links"]["files"].keys() & {*earlier, "LICENSE"} == {"LICENSE"}
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_token_that_cannot_write_is_refused_before_training(hub, secret_run, tmp_path, exists):
+    if exists:
+        hub.repos["team/links"] = {"private": True, "files": {}}
+    train = [*secret_run[0][:-1], tmp_path / "new", "--push-to-hub", "team/links"]
+    assert "may not write to team/links" in hub.run(*train, expect=2, HF_TOKEN="read-only").stderr
+    assert not any(tmp_path.glob("new/*"))
+
+
+PUSHING_PROGRAM = """
+import sys, tracefit
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments
+
+base, folder = sys.argv[1:]
+data = tracefit.load_dataset("example", fold="1/4")
+
+def trainer(kind, repository, **more):
+    args = TrainingArguments(folder, max_steps=2, save_steps=1, hub_model_id=repository, **more)
+    model, tokenizer = AutoModelForSequenceClassification.from_pretrained(base), AutoTokenizer.from_pretrained(base)
+    return kind(model, args, None, data["train"], data["test"], tokenizer, max_length=16)
+
+trainer(tracefit.StagedTrainer, "team/automatic", push_to_hub=True).train()
+asked = trainer(tracefit.WeightedLossTrainer, "team/asked")
+asked.train()
+asked.save_metrics("eval", metrics := asked.evaluate())
+asked.push_to_hub()
+try:
+    trainer(tracefit.BalancedBatchTrainer, "team/open", push_to_hub=True)
+except tracefit.UserError as error:
+    print(f"{metrics['eval_average_precision']:.3f}", error)
+"""
+
+
+def test_a_trainers_push_is_as_private_as_the_commands(hub, secret_run, example, tmp_path):
+    hub.repos["team/open"] = {"private": False, "files": {}}
+    arguments = (secret_run[1].with_name("skunkworks-base"), tmp_path / "skunkworks-output")
+    printed = hub.run("-c", PUSHING_PROGRAM, *arguments, program=sys.executable).stdout
+    measured, refusal = printed.splitlines()[-1].split(maxsplit=1)
+    assert "exists and is public" in refusal
+    files = {"model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json", "README.md"}
+    assert {name: (repo["private"], set(repo["files"])) for name, repo in hub.repos.items()} == {
+        "team/open": (False, set()),
+        "team/asked": (True, files),
+        "team/automatic": (True, {*files, "recipe.toml"}),
+    }
+    assert f"| {measured} |" in hub.repos["team/asked"]["files"]["README.md"].decode()
+    sent = b"".join([*hub.received, *(data for repo in hub.repos.values() for data in repo["files"].values())])
+    for secret in ("skunkworks", str(tmp_path.parent), "SYS-0", *example.texts.sources, *example.texts.targets):
+        assert secret.encode() not in sent
+
+
+@pytest.mark.parametrize(("recipe", "snippets"), [("linear-probe", 2), ("contrastive", 1)])
+def test_the_cards_snippets_give_the_scores_of_its_command(
+    hub, tracefit, encoder, tmp_path, monkeypatch, capsys, recipe, snippets
+):
+    monkeypatch.chdir(tmp_path)
+    settings = {"prefixes": ("query: ", "passage: ")} if recipe == "contrastive" else {}
+    Path("recipe.toml").write_text(load_recipe(recipe, model=encoder().name, max_length=40, **settings).to_toml())
+    tracefit("train", "--data", "example", "--recipe", "recipe.toml", "--output", "run")
+    hub.run("push", "run", "team/links")
+    for name, content in (files := hub.repos["team/links"]["files"]).items():  # where the hub name then finds them
+        (path := Path("team/links", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    card, printed, names = files["README.md"].decode(), [], {}
+    for code in re.findall(r"```python\n(.*?)```", card, re.S):
+        capsys.readouterr()
+        exec(code, names)
+        printed.append([line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines()])
+    Path("sources.csv").write_text(f"id,text\nS,{names['source']}\n")
+    Path("targets.csv").write_text("id,text\n" + "".join(f"T{at},{text}\n" for at, text in enumerate(names["targets"])))
+    tracefit(*re.search(r"```sh\ntracefit (.*)", card)[1].split(), "--all")
+    rows = csv.DictReader(Path("links.csv").read_text().splitlines())
+    scores = {names["targets"][int(row["target_id"][1:])]: float(row["score"]) for row in rows}
+    assert len(printed) == snippets
+    assert [target for _, target in printed[0]] == list(scores)
+    for score, target in (line for lines in printed for line in lines):
+        assert float(score) == pytest.approx(scores[target], abs=6e-4)
 
 
 def test_pickled_weights_are_not_even_fetched(hub, tmp_path):
