@@ -11,11 +11,12 @@ import time
 import numpy as np
 from harness import parser_for
 from sentence_transformers import CrossEncoder
-from tracetrain.runs.checkpoint_scoring import load_checkpoint
 
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
+from tracerank.method import Setup, Task
 from tracetrain.cross_encoder.loading import load_for_training, load_tokenizer
+from tracetrain.runs.checkpoint_method import checkpoint
 
 
 def main() -> None:
@@ -28,7 +29,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         load_for_training(base, 0).save_pretrained(folder)
         load_tokenizer(base).save_pretrained(folder)
-        stock, ours = CrossEncoder(folder, local_files_only=True), load_checkpoint(find_model(folder), texts)
+        stock = CrossEncoder(folder, local_files_only=True)
+        ours = checkpoint(Setup("checkpoint", folder)).fit(Task(texts))
         started = time.perf_counter()
         expected = stock.predict([(texts.sources[i], texts.targets[j]) for i, j in pairs], apply_softmax=True)[:, 1]
         between = time.perf_counter()

@@ -52,7 +52,7 @@ class StockTraining:
             arguments,
             DataCollatorWithPadding(self.tokenizer),
             self.dataset(labels),
-            compute_loss_func=lambda output, labels, num_items_in_batch: loss(output.logits, labels, len(labels)),
+            compute_loss_func=lambda output, labels, num_items_in_batch: loss(output, labels),
         )
         trainer.remove_callback(PrinterCallback)
         return trainer

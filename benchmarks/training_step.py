@@ -20,10 +20,14 @@ from transformers import TrainerCallback
 from tracedata.splits import stratified_parts
 from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
-from tracerank.method import Task
 from tracetrain.cross_encoder.loading import load_for_training
+from tracetrain.data.pair_dataset import PairDataset
+from tracetrain.hardware import find_hardware
 from tracetrain.options import Execution
 from tracetrain.recipe import load_recipe
+from tracetrain.trainers.arguments import command_arguments
+from tracetrain.trainers.callbacks import report_progress
+from tracetrain.trainers.staged import StagedTrainer
 
 STAGES = ["two-stage:1", "two-stage:2", "standard:1", "half-frozen:1", "linear-probe:1"]
 
@@ -75,8 +79,14 @@ def main() -> None:
         gc.collect()
         recipe = recipe.model_copy(update={"stages": (stage.model_copy(update={"epochs": 2}),)})
         with tempfile.TemporaryDirectory() as folder:
-            fitting = PairFitting(files, recipe, Task(project.texts, sample), Execution())
-            first, later = seconds_per_step(fitting.trainer(0, Path(folder)), 2)
+            args = command_arguments(Path(folder), 0, Execution(), find_hardware(Execution()))
+            model, pairs = load_for_training(files, 0), PairDataset(project.texts, sample)
+            trainer = StagedTrainer(
+                model, args, None, pairs, processing_class=stock.tokenizer, recipe=recipe.resolved()
+            )
+            report_progress(trainer, None)
+            first, later = seconds_per_step(trainer, 2)
+        del trainer, model
         cells = f"{usual:.2f} s | {first:.2f} s | {later:.3f} s | {usual / first:.2f}× | {usual / later:.2f}×"
         print(f"| {name} | {cells} |", flush=True)
 

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tracedata.examples import pair_examples
-from tracedata.formats.settings import Reading
 from tracedata.formats.registry import read_document
+from tracedata.formats.settings import Reading
 from tracedata.support import text
 from tracedata.support.errors import UserError
 from tracedata.workspace.lookup import load_project, open_workspace
@@ -144,8 +143,3 @@ def test_xml_reaches_no_file_outside_its_folder(tmp_path):
         read_document(path, Reading())
     path.write_text(collection(("S1", "a &leak;"), prolog=f'<!DOCTYPE a [<!ENTITY leak SYSTEM "{secret.as_uri()}">]>'))
     assert read_document(path, Reading()).items[0].text == "a &leak;"
-
-
-def test_pair_examples_hold_positions_and_no_text(write_project):
-    examples = pair_examples(load_project(str(write_project())).matrix())
-    assert examples.to_dict() == {"source": [0, 0, 0, 1, 1, 1], "target": [0, 1, 2] * 2, "label": [1, 0, 0, 0, 1, 0]}

@@ -88,9 +88,10 @@ class TrainingRun:
     def train(self, trainer: "StagedTrainer") -> None:
         """Train the stages that the output folder still lacks, and write the checkpoint and its metrics there."""
         from tracetrain.runs.resumable import ResumableTraining
+        from tracetrain.trainers.staged import StagedTrainer
 
         # The recipe does not show a loss or a class that a script brings, so the script is part of that run.
-        is_standard = not trainer.compute_loss_func and type(trainer).__module__ != "__main__"
+        is_standard = not trainer.compute_loss_func and (type(trainer) is StagedTrainer or bool(trainer.recipe.trainer))
         script = None if is_standard else source_digest("__main__:main")
         if self.is_finished(script):
             return
