@@ -226,10 +226,6 @@ class TraceMatrix:
         accepted = [one for one in self.about(pair) if one.action == "accept"]
         return [one for one in accepted if self.is_current(one)] or accepted
 
-    def approval(self, pair: Pair) -> Decision | None:
-        """The latest acceptance, or else the record of its import."""
-        return next(reversed(self.approvals(pair)), None) or self.recorded(pair)
-
     def recorded(self, pair: Pair) -> Decision | None:
         """The record of its import, which is no approval."""
         return next((one for one in reversed(self.about(pair)) if one.action == "import"), None)

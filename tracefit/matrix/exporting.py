@@ -49,9 +49,13 @@ def export(workspace: Workspace, matrices: Sequence[TraceMatrix], output: Path, 
 
 
 def _row(matrix: TraceMatrix, pair: Pair) -> list[Any]:
-    last = matrix.approval(pair)
-    details = ["" if (value := getattr(last, name, None)) is None else value for name in _COLUMNS[3:]]
-    return [*matrix.ends(pair), matrix.states[pair], *details]
+    """It names every approver, with the time and score of the latest. An import is no approval."""
+    if not (approvals := matrix.approvals(pair)):
+        return [*matrix.ends(pair), matrix.states[pair], *[""] * len(_COLUMNS[3:])]
+    last, who = approvals[-1], "; ".join(one.who for one in approvals)
+    why = "; ".join(f"{one.who}: " * (len(approvals) > 1) + one.rationale for one in approvals if one.rationale)
+    score = "" if last.score is None else last.score
+    return [*matrix.ends(pair), matrix.states[pair], who, last.when, last.method or "", score, why]
 
 
 def _export_reqif(matrices: Sequence[TraceMatrix], output: Path) -> set[tuple[TraceMatrix, Pair]]:

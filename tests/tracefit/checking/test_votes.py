@@ -1,5 +1,8 @@
 """No decision loses, hides or overrules another unseen."""
 
+import csv
+from pathlib import Path
+
 import pytest
 
 from tracedata.decisions.changes import why_in_doubt
@@ -74,6 +77,14 @@ def test_neither_a_second_approver_nor_settling_a_dispute_hides_the_first(decide
     own = matrix()
     assert [one.who for one in own.approvals(own.pair(*BELL))] == ["first", "second", "fourth"]
     assert own.approvals(own.pair(*IMPORTED)) == []
+
+
+def test_an_export_names_every_approver_and_no_importer(tracefit, decide):
+    decide("accept", *BELL, who="second", rationale="Agreed.")
+    tracefit("export", "--with-imported", "-o", "links.csv")
+    imported, bell, _ = csv.DictReader(Path("links.csv").read_text("utf-8-sig").splitlines())
+    assert (imported["who"], bell["who"]) == ("", "first; second")
+    assert bell["rationale"] == "first: The bell is the alarm.; second: Agreed."
 
 
 def test_withdrawing_the_acceptance_of_a_changed_import_makes_it_suspect_again(decide, edit, states):

@@ -104,6 +104,16 @@ def test_an_answer_follows_a_corrected_id(here, export, matrix):
     assert ("S2", "T2") not in matrix().decisions
 
 
+def test_an_answer_follows_a_renamed_id_but_goes_to_no_twin_of_a_removed_one(here, export, edit, matrix):
+    edit("software.csv", "T3,", "T4,Sound the alarm bell.,\nT3,")
+    queue = export("--rows", "9").fill("S2", "T2", answer="accept").fill("S2", "T3", answer="reject")
+    edit("software.csv", "T2,Sound the alarm bell.,\n", "")
+    edit("software.csv", "T3,", "SW-3,")
+    assert "T2 is not in the files" in queue.hand_in()
+    assert [ends for ends in matrix().decisions if ends[0] == "S2"] == [("S2", "SW-3")]
+    assert "Recorded 0 answers" in queue.hand_in()
+
+
 def test_an_answer_to_an_older_text_is_not_taken(here, export, findings, edit):
     queue = export().fill("S2", "T2", answer="accept")
     edit("software.csv", "Sound", "Mute")

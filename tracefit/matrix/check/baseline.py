@@ -31,9 +31,9 @@ def compare(findings: Sequence[Finding], workspace: Workspace, path: Path | None
     gaps = _read(path) if path else {}
     keys = [next((key for key in _keys(one, workspace) if key in gaps), None) for one in findings]
     unclaimed = defaultdict(list)
-    for key in sorted(gaps.keys() - keys):
-        unclaimed[gaps[key]].append(key)
-    new, known = [], []
+    for gap in sorted(gaps.keys() - keys):
+        unclaimed[gaps[gap]].append(gap)
+    new, known = list[Finding](), list[Finding]()
     for finding, key in zip(findings, keys, strict=True):
         if key is None and unclaimed and (texts := _texts(finding, workspace)) and unclaimed.get(texts):
             key = unclaimed[texts].pop()

@@ -78,10 +78,16 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
             None if action == "no-child" else cells["target_id"],
         )
         named_first = sorted(standings.values(), key=lambda one: one.matrix.level_pair.name != cells.get("level"))
+        if shown := Shown.read(cells[COLUMN], place) if cells.get(COLUMN) else None:
+            today = shown.ids_today(named_first[0].matrix)
+            source, target = (
+                now if id_ == then else id_ for id_, then, now in zip(ids, shown.ends, today, strict=True)
+            )
+            ids, shown = (source, target), shown.model_copy(update={"ends": today})
         if not (located := _locate(named_first, ids, action)):
             notes.append(f"{place}: {' or '.join(filter(None, ids)) or 'an empty id'} is not in the files")
             continue
-        (matrix, ends), shown = located, Shown.read(cells[COLUMN], place) if cells.get(COLUMN) else None
+        matrix, ends = located
         if changed := shown.changed(matrix, ends) if shown else _changed(matrix, ends, cells.get(HASHES_COLUMN, "")):
             notes.append(f"{place}: the text has changed since the workbook was written ({' and '.join(changed)})")
             continue

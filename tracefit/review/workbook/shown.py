@@ -1,9 +1,12 @@
 """The hidden cell of a row, which says what its reviewer was shown."""
 
+from collections import defaultdict
+from functools import lru_cache
 from typing import Literal
 
 from tracedata.decisions.log import Ends
 from tracedata.decisions.matrix import TraceMatrix
+from tracedata.decisions.wordings import NOT_YET
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings
 from tracefit.review.standing import version_of
@@ -34,6 +37,11 @@ class Shown(Settings):
                 "Empty that cell, or upgrade."
             ) from None
 
+    def ids_today(self, matrix: TraceMatrix) -> Ends:
+        """An end that was renamed since goes by its new id, if its text is unchanged and tells it from all others."""
+        source, target = (_id_today(matrix, side, self.ends[side], self.versions[side]) for side in (0, 1))
+        return source, target
+
     def changed(self, matrix: TraceMatrix, ends: Ends) -> list[str]:
         """Those of `ends` that read differently now. An id that the reviewer typed in was never shown."""
         return [
@@ -41,3 +49,23 @@ class Shown(Settings):
             for side, id_ in enumerate(ends)
             if id_ and id_ == self.ends[side] and version_of(matrix, side, id_) != self.versions[side]
         ]
+
+
+def _id_today(matrix: TraceMatrix, side: int, id_: str | None, version: str) -> str | None:
+    if id_ is None or not version or version_of(matrix, side, id_) == version:
+        return id_
+    revisions = matrix.ledger.store.revisions
+    newcomers = [
+        other
+        for other, hash_ in _by_version(matrix, side).get(version, ())
+        if revisions.came.get((other, hash_), NOT_YET) >= revisions.went.get((id_, hash_), NOT_YET)
+    ]
+    return newcomers[0] if len(newcomers) == 1 else id_
+
+
+@lru_cache(maxsize=8)
+def _by_version(matrix: TraceMatrix, side: int) -> dict[str, list[tuple[str, str]]]:
+    level, holders = matrix.level_pair.sides[side], defaultdict(list)
+    for id_, hash_ in zip(level.ids, level.hashes, strict=True):
+        holders[version_of(matrix, side, id_)].append((id_, hash_))
+    return holders
