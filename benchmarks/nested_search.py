@@ -34,8 +34,8 @@ def usual_search(unit: Unit) -> float:
     stock = StockTraining(method.files, fold.outer.task.texts, method.recipe.max_length)
     base = load_for_training(method.files, unit.seed)
 
-    def f2(trainer, split) -> float:
-        scored = ScoredPairs(split.truth.pairs, stock.score(trainer, split.truth))
+    def f2(model, split) -> float:
+        scored = ScoredPairs(split.truth.pairs, stock.score(model, split.truth))
         return measure(scored, LIKELIER_CLASS.links(scored), split.truth)["f2"]
 
     def search_stage(chosen: list[dict], starts: list) -> tuple[dict, list]:
@@ -50,7 +50,7 @@ def usual_search(unit: Unit) -> float:
             for model, split in zip(models, fold.inner, strict=True):
                 trainer = stock.trainer(model, stage, split.task.labels)
                 trainer.train()
-                values.append(f2(trainer, split))
+                values.append(f2(model, split))
             if fmean(values) > best["value"]:
                 best.update(value=fmean(values), point=point, models=models)
             return fmean(values)
@@ -65,7 +65,7 @@ def usual_search(unit: Unit) -> float:
     for stage in unit.build(chosen).recipe.stages:
         trainer = stock.trainer(base, stage, fold.outer.task.labels)
         trainer.train()
-    return f2(trainer, fold.outer)
+    return f2(base, fold.outer)
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--method", default="two-stage")
     parser.add_argument("--max-length", type=int, default=128)
-    parser.add_argument("--pairs", type=int, default=64, help="at 64, an inner fit has one whole batch")
+    parser.add_argument("--pairs", type=int, default=640, help="at 640, an inner fit has ten steps an epoch")
     options = parser.parse_args()
     config = load_config("two_stage_thesis", options.model, ["0"], [options.method])
     methods = [config.methods[0].model_copy(update={"max_length": options.max_length})]

@@ -1,9 +1,9 @@
-"""Seconds per training step, beside a stock Trainer with dynamic padding and the same frozen layers.
+"""Seconds per training step, beside a careful user's stock Trainer with the same frozen layers (see stock.py).
 
     python benchmarks/training_step.py [--model ID] [--max-length N] [--stages two-stage:1 standard:1 ...]
 
-Each side trains on the same random sample of cm1-subset's pairs. tracefit runs two epochs of it: the
-first computes the frozen layers, and the second shows what every later epoch costs.
+Each side trains two epochs on the same random sample of cm1-subset's pairs. The first includes tokenising and whatever
+is cached, and the second shows what every later epoch costs. On a busy machine, pass --cpu-time with one thread.
 """
 
 import gc
@@ -33,22 +33,21 @@ STAGES = ["two-stage:1", "two-stage:2", "standard:1", "half-frozen:1", "linear-p
 
 
 class Stopwatch(TrainerCallback):
-    def __init__(self) -> None:
-        self.moments: list[float] = []
+    """It starts when it is made, and takes a lap at the end of each epoch."""
 
-    def on_step_end(self, *args, **kwargs) -> None:
+    def __init__(self, clock) -> None:
+        self.clock, self.moments = clock, [clock()]
+
+    def on_epoch_end(self, *args, **kwargs) -> None:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
-        self.moments.append(time.perf_counter())
+        self.moments.append(self.clock())
 
-    on_train_begin = on_step_end
-
-
-def seconds_per_step(trainer, epochs: int) -> np.ndarray:
-    """The mean step of each epoch."""
-    trainer.add_callback(stopwatch := Stopwatch())
-    trainer.train()
-    return np.diff(stopwatch.moments).reshape(epochs, -1).mean(axis=1)
+    def seconds_per_step(self, trainer) -> np.ndarray:
+        """The mean step of each epoch."""
+        trainer.add_callback(self)
+        steps = trainer.train().global_step / 2
+        return np.diff(self.moments) / steps
 
 
 def main() -> None:
@@ -56,7 +55,8 @@ def main() -> None:
     parser.add_argument("--model", default="google-bert/bert-base-uncased")
     parser.add_argument("--data", default="cm1-subset")
     parser.add_argument("--max-length", type=int, default=128)
-    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=10)
+    parser.add_argument("--cpu-time", action="store_true")
     parser.add_argument("--stages", nargs="+", default=STAGES)
     options = parser.parse_args()
 
@@ -68,27 +68,26 @@ def main() -> None:
     stock = StockTraining(files, project.texts, options.max_length)
 
     print(f"{options.model}, {options.data}, {options.max_length} tokens, {options.steps} steps")
-    print("| stage | stock | first epoch | later epochs | ratio, first | ratio, later |\n" + "| --- " * 6 + "|")
+    print("| stage | stock, first epoch | later | tracefit, first epoch | later | ratio, first | ratio, later |")
+    print("| --- " * 7 + "|")
+    clock = time.process_time if options.cpu_time else time.perf_counter
     for name in options.stages:
         recipe_name, number = name.split(":")
         recipe = load_recipe(recipe_name, max_length=options.max_length)
-        stage = recipe.stages[int(number) - 1]
-        trainer = stock.trainer(load_for_training(files, 0), stage.model_copy(update={"epochs": 1}), sample)
-        (usual,) = seconds_per_step(trainer, 1)
-        del trainer
+        stage = recipe.stages[int(number) - 1].model_copy(update={"epochs": 2})
+        recipe, model = recipe.model_copy(update={"stages": (stage,)}).resolved(), load_for_training(files, 0)
+        usual = Stopwatch(clock).seconds_per_step(stock.trainer(model, stage, sample))
+        model = load_for_training(files, 0)
         gc.collect()
-        recipe = recipe.model_copy(update={"stages": (stage.model_copy(update={"epochs": 2}),)})
         with tempfile.TemporaryDirectory() as folder:
+            stopwatch, pairs = Stopwatch(clock), PairDataset(project.texts, sample)
             args = command_arguments(Path(folder), 0, Execution(), find_hardware(Execution()))
-            model, pairs = load_for_training(files, 0), PairDataset(project.texts, sample)
-            trainer = StagedTrainer(
-                model, args, None, pairs, processing_class=stock.tokenizer, recipe=recipe.resolved()
-            )
+            trainer = StagedTrainer(model, args, None, pairs, processing_class=stock.tokenizer, recipe=recipe)
             report_progress(trainer, None)
-            first, later = seconds_per_step(trainer, 2)
+            ours = stopwatch.seconds_per_step(trainer)
         del trainer, model
-        cells = f"{usual:.2f} s | {first:.2f} s | {later:.3f} s | {usual / first:.2f}× | {usual / later:.2f}×"
-        print(f"| {name} | {cells} |", flush=True)
+        cells = [*(f"{seconds:.3f} s" for seconds in (*usual, *ours)), *(f"{ratio:.2f}×" for ratio in usual / ours)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

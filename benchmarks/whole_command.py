@@ -28,8 +28,8 @@ def stock_run(options: argparse.Namespace) -> None:
     for stage in recipe.stages:
         trainer = stock.trainer(model, stage, plan.task.labels)
         trainer.train()
-    stock.score(trainer, plan.held_out)
-    trainer.save_model(options.stock_output)
+    stock.score(model, plan.held_out)
+    model.save_pretrained(options.stock_output)
 
 
 def main() -> None:

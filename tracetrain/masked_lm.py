@@ -43,7 +43,7 @@ def adapt(files: ModelFiles, texts: Texts, settings: Adaptation, output: Path) -
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".") as folder:
         schedule = {"learning_rate": settings.learning_rate, "num_train_epochs": settings.epochs, "warmup_steps": 0.1}
-        arguments = command_arguments(Path(folder), settings.seed, Execution(), hardware, **schedule)
+        arguments = command_arguments(Path(folder), settings.seed, Execution(), hardware, (), **schedule)
         arguments.logging_nan_inf_filter = True  # a batch in which no word is masked has no loss
         hardware = hardware_of(arguments)
         trainer = Trainer(model, arguments, collator, Dataset.from_dict(dict(encoded)))

@@ -195,6 +195,11 @@ def test_early_stopping_ends_a_stage_and_each_keeps_its_best(build):
     assert np.abs(logits[4] - logits[3]).max() > 1e-3
 
 
+def test_the_saved_recipe_names_the_model_that_was_passed(build, base, tmp_path):
+    build(StagedTrainer).save_model()
+    assert library.load_recipe(tmp_path / "out" / "recipe.toml").model == str(base)
+
+
 def test_the_model_is_handed_back_as_an_ordinary_one(build):
     trainer = build(StagedTrainer, {"max_steps": 1, "bf16": True, "use_cpu": True}, recipe=LORA)
     trainer.model.bert.embeddings.requires_grad_(False)

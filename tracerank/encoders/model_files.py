@@ -27,7 +27,7 @@ class ModelFiles:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return self.settings("config.json")
+        return dict(self.settings("config.json"))
 
     def settings(self, name: str) -> Any:
         """One of its JSON files, which is empty if it is missing."""

@@ -32,7 +32,7 @@ def load_for_training(files: ModelFiles, seed: int, ranking_head: bool = False) 
     return model
 
 
-def as_link_classifier(model: PreTrainedModel) -> None:
+def as_link_classifier(model: Any) -> None:
     """Give the model its two labels. A reranker's one score becomes the log-odds of a link."""
     if model.config.num_labels > len(LABELS):
         raise UserError(f"The model has {model.config.num_labels} labels. Load it with num_labels=2.")

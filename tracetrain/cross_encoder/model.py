@@ -57,11 +57,13 @@ class PairClassifier(LinkModel):
 
     @staticmethod
     def load(files: ModelFiles, recipe: Recipe, seed: int) -> tuple[Any, PreTrainedTokenizerBase]:
-        return load_for_training(files, seed, recipe.ranking_head), load_tokenizer(files)
+        model = load_for_training(files, seed, recipe.ranking_head)
+        model.name_or_path = files.name  # for the saved recipe, in place of its folder in a cache
+        return model, load_tokenizer(files)
 
     @classmethod
     def trained(cls, files: ModelFiles, recipe: Recipe, runtime: Runtime) -> Self:
-        model, tokenizer = load_trained(files).to(runtime.hardware.device), load_tokenizer(files)  # type: ignore[arg-type]
+        model, tokenizer = load_trained(files).to(runtime.hardware.device), load_tokenizer(files)
         max_length = min(tokenizer.model_max_length, longest_input(model))
         return cls(model, tokenizer, recipe.model_copy(update={"max_length": max_length}), runtime)
 
@@ -161,7 +163,7 @@ class PairClassifier(LinkModel):
                 return stock(*arguments, **given)
             logits, labels = classifier.logits(inputs), given.get("labels")
             loss = None if labels is None else nn.functional.cross_entropy(logits.float(), labels)
-            return SequenceClassifierOutput(loss=loss, logits=logits)  # type: ignore[arg-type]
+            return SequenceClassifierOutput(loss=loss, logits=logits)
 
         with ExitStack() as layers:
             if encoder:

@@ -22,4 +22,4 @@ class Facts:
 def model_card(repository: str, facts: Facts, recipe: Recipe | None, rule: Rule) -> str:
     template = Template((Path(__file__).parent / "model_card.md.jinja").read_text("utf-8"), trim_blocks=True)
     kind = recipe.kind if recipe else ARCHITECTURES["classifier"]
-    return template.render(repository=repository, facts=facts, recipe=recipe, kind=kind, rule=rule)
+    return str(template.render(repository=repository, facts=facts, recipe=recipe, kind=kind, rule=rule))

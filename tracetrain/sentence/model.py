@@ -47,6 +47,7 @@ class SentenceEncoder(LinkModel):
     def load(files: ModelFiles, recipe: Recipe, seed: int) -> tuple[Any, PreTrainedTokenizerBase]:
         torch.manual_seed(seed)  # a pooler that the model lacks is drawn while loading
         encoder = load_encoder(files, recipe.max_length, "cpu")
+        transformer_of(encoder).name_or_path = files.name  # for the saved recipe, in place of its folder in a cache
         return encoder, encoder.tokenizer
 
     @classmethod

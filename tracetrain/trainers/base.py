@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -46,7 +46,7 @@ class _PlannedStage:
 class LinkTrainer(SavingTrainer):
     """What the three trainers share. Alone, it trains with a plain loss on shuffled batches."""
 
-    _loss_and_sampler: ClassVar[tuple[str, str]] = ("plain", "shuffled")
+    _loss_and_sampler: ClassVar[tuple[str, Literal["shuffled", "balanced"]]] = ("plain", "shuffled")
 
     def __init__(
         self,
@@ -84,7 +84,7 @@ class LinkTrainer(SavingTrainer):
         """Of the stage that is training, or that trained last. It counts from 0."""
         return self._planned().index
 
-    def train(  # type: ignore[override]
+    def train(
         self, resume_from_checkpoint: Resume = None, trial: Any = None, ignore_keys_for_eval: list[str] | None = None
     ) -> TrainOutput:
         """Train. With `resume_from_checkpoint`, a path or True for the latest, it ends as an unbroken run would."""
@@ -133,7 +133,7 @@ class LinkTrainer(SavingTrainer):
         """Weighs the mean loss of a pass by its share of the step, so no split of a batch changes the gradient."""
         self.evaluated, pairs = None, len(inputs["labels"])
         self.loss_is_scaled_for_ga = False  # Trainer then divides by the next number, and DDP by the processes
-        self.current_gradient_accumulation_steps = float(num_items_in_batch) / (pairs * self.args.world_size)  # type: ignore[assignment]
+        self.current_gradient_accumulation_steps = float(num_items_in_batch) / (pairs * self.args.world_size)
         return super().training_step(model, inputs, pairs)
 
     def floating_point_ops(self, inputs: Inputs) -> int:
@@ -160,9 +160,9 @@ class LinkTrainer(SavingTrainer):
         self.link_model = LinkModel.class_for(recipe)(model, self.processing_class, recipe, self._runtime)
 
     def _new_model(self, trial: Any) -> nn.Module:
-        assert self.model_init
         set_seed(self.args.seed)
-        return self.model_init(trial) if number_of_arguments(self.model_init) else self.model_init()
+        model: nn.Module = self.model_init(trial) if number_of_arguments(self.model_init) else self.model_init()
+        return model
 
     def _check_training_pairs(self) -> None:
         recipe = self.link_model.recipe

@@ -17,6 +17,7 @@ from tracetrain.trainers.scoring import ScoringTrainer
 
 
 class SavingTrainer(ScoringTrainer):
+    hub_model_id: Any
     recipe: Recipe | None = None
 
     def save_model(self, output_dir: str | Path | None = None, _internal_call: bool = False) -> None:
@@ -66,7 +67,9 @@ class SavingTrainer(ScoringTrainer):
             if not self.is_world_process_zero():
                 return None
             metrics = self.evaluated[1] if self.evaluated else None
-            facts = Facts(_hub_name(self.link_model.transformer.name_or_path), seed=self.args.seed, metrics=metrics)
+            facts = Facts(
+                _hub_name(self.link_model.transformer.name_or_path or ""), seed=self.args.seed, metrics=metrics
+            )
             return self._destination(token, revision, private).upload(Path(folder), facts, commit_message)
 
     def _save_for_resuming(self, folder: Path) -> None:
@@ -78,7 +81,8 @@ class SavingTrainer(ScoringTrainer):
 
     def _write_recipe(self, folder: Path) -> None:
         if self.recipe:
-            write_atomically(folder / RECIPE_FILE, self.recipe.to_toml())
+            base = {"model": self.link_model.transformer.name_or_path or "unnamed"}
+            write_atomically(folder / RECIPE_FILE, self.recipe.model_copy(update=base).to_toml())
 
     def _destination(self, token: str | None, revision: str | None, private: bool | None) -> Destination:
         args = self.args

@@ -25,6 +25,8 @@ from tracetrain.metrics import link_metrics
 
 
 class ScoringTrainer(Trainer):
+    model: Any
+    model_init: Any
     link_model: LinkModel
     evaluated: tuple[ScoredPairs, dict[str, float]] | None = None  # the last evaluation, until the weights change
     _given_collator: Callable[..., Any] | None
@@ -33,7 +35,7 @@ class ScoringTrainer(Trainer):
     def stage_loss(self) -> Loss:
         raise NotImplementedError
 
-    def compute_loss(  # type: ignore[override]
+    def compute_loss(
         self, model: nn.Module, inputs: Inputs, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Tensor | tuple[Tensor, Any]:
         """The mean loss of these pairs. The trainer weighs it by their share of the step."""
