@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from tracedata.support.errors import UserError, exit_on_user_error, say
+from tracedata.support.startup import without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson
 
@@ -41,7 +42,7 @@ def check(
     from tracefit.matrix.findings import findings_of, verification_of
     from tracefit.outputs import check_output
 
-    with exit_on_user_error():
+    with exit_on_user_error(), without_gc():
         workspace, level = open_project([project])
         for output in filter(None, (junit, markdown)):
             check_output(output, workspace, also=[*(results or ()), baseline])

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from tracedata.support.errors import exit_on_user_error
+from tracedata.support.startup import without_gc
 from tracefit.cli import options
 from tracefit.cli.checking import Baseline, Results
 
@@ -23,7 +24,7 @@ def report(
     from tracedata.workspace.lookup import open_project
     from tracefit.report.files import write_report
 
-    with exit_on_user_error():
+    with exit_on_user_error(), without_gc():
         ranker = (encoder, weights, prefix or ()) if implausible else None
         write_report(*open_project([project]), output, results or (), baseline, ranker)
 
