@@ -1,9 +1,10 @@
-"""`check` and `suggest` on a large checkout with 1,000 requirements, and reading markers beside StrictDoc.
+"""`check` and `suggest` on a large checkout with 1,000 requirements, and reading markers beside other tools.
 
-    python benchmarks/code_speed.py CHECKOUT [--suggest] [--strictdoc PYTHON]
+    python benchmarks/code_speed.py CHECKOUT [--suggest] [--tools BIN]
 
 The checkout is copied. The requirements are sentences of its own documentation, and each gets a marker on one
-function and one test, drawn at random. PYTHON is the interpreter of an environment that has StrictDoc.
+function and one test, drawn at random. BIN is the bin/ of an environment with strictdoc and bmw-lobster-tool-python.
+They read only Python here, and LOBSTER finds none of the markers, which are in StrictDoc's form.
 """
 
 import csv
@@ -27,18 +28,17 @@ from tracedata.formats.settings import Reading
 
 REQUIREMENTS = 1000
 _SENTENCE = re.compile(r"(?<=\. )[A-Z][\w ,`'()-]{90,300}\.")
-# Only its readers of source files, on every core and with no document built: the least that it could do.
+# Only its reader of source files, on every core and with no document built: the least that it could do.
 _STRICTDOC = """
 import contextlib, io, multiprocessing, pathlib, sys
-from strictdoc.backend.sdoc_source_code.reader_c import SourceFileTraceabilityReader_C as C
-from strictdoc.backend.sdoc_source_code.reader_python import SourceFileTraceabilityReader_Python as Python
+from strictdoc.formats.sdoc_source_code.reader_python import SourceFileTraceabilityReader_Python as Python
 
 def markers(path):
     with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
-        return len((Python if path.suffix == ".py" else C)().read_from_file(str(path)).ng_map_reqs_to_markers)
+        return len(Python().read_from_file(str(path)).ng_map_reqs_to_markers)
     return 0
 
-paths = [one for one in pathlib.Path(sys.argv[1]).rglob("*") if one.suffix in (".py", ".c", ".h", ".cpp", ".hpp")]
+paths = list(pathlib.Path(sys.argv[1]).rglob("*.py"))
 with multiprocessing.get_context("fork").Pool() as pool:
     print("StrictDoc found", sum(pool.map(markers, paths, 16)), "markers.", file=sys.stderr)
 """
@@ -59,7 +59,7 @@ def prepare(checkout: Path, folder: Path) -> Path:
     levels = [[one for one in document.items if one.type == kind] for kind in ("code", "tests")]
     links = [(requirement, generator.choice(units)) for requirement in requirements for units in levels if units]
     subprocess.run(["git", "apply"], input=marker_patch(links, [], code).content, cwd=code, check=True)
-    subprocess.run([*TRACEFIT, "init", "requirements.csv", "code"], cwd=folder, check=True)
+    subprocess.run([*TRACEFIT, "init", "requirements.csv", "code"], cwd=folder, check=True, capture_output=True)
     return code / links[0][1].id.partition("::")[0]
 
 
@@ -76,7 +76,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--suggest", action="store_true", help="also time suggest, which takes minutes")
-    parser.add_argument("--strictdoc", metavar="PYTHON")
+    parser.add_argument("--tools", type=Path, metavar="BIN")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, cache = Path(scratch), Path(scratch) / "cache"
@@ -84,9 +84,11 @@ def main() -> None:
         edited = prepare(options.checkout, folder)
         check, suggest = [*TRACEFIT, "check", folder], [*TRACEFIT, "suggest", folder, "-o", folder / "suggested.csv"]
         rows = [measured("`check`, cold", check, cache), measured("`check`, nothing changed", check, cache)]
-        if options.strictdoc:
-            command = [options.strictdoc, "-c", _STRICTDOC, folder / "code"]
-            rows.append(measured("StrictDoc, reading the markers only", command, cache))
+        if options.tools:
+            strictdoc = [options.tools / "python", "-c", _STRICTDOC, folder / "code"]
+            lobster = [options.tools / "lobster-python", "--out", folder / "code.lobster", folder / "code"]
+            rows.append(measured("StrictDoc's reader alone", strictdoc, cache))
+            rows.append(measured("`lobster-python`", lobster, cache))
         if options.suggest:
             shutil.rmtree(cache)
             rows.append(measured("`suggest`, first", suggest, cache))

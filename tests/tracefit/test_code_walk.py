@@ -63,7 +63,7 @@ def test_the_walk_of_the_docs(tracefit, findings, edit):
 
     tracefit("export", "-o", "links.patch")
     subprocess.run(["git", "apply", "links.patch"], check=True)
-    assert "# @relation(GH-3, scope=function)\ndef heater_is_on" in Path("code/climate.py").read_text()
+    assert "# Implements: GH-3\ndef heater_is_on" in Path("code/climate.py").read_text()
     assert "0 links" in tracefit("export", "-o", "links.patch").stderr
 
     edit("code/supervision.py", "GH-12", "GH-7")
@@ -129,10 +129,10 @@ def test_a_function_that_moves_and_changes_is_suspect(findings, edit):
 
 
 def test_a_deleted_function_or_marker_leaves_its_requirement_uncovered(findings, edit):
-    edit("code/climate.py", "# @relation(GH-1, scope=function)\n", "")
+    edit("code/climate.py", "# Implements: GH-1\n", "")
     edit(
         "code/climate.py",
-        "# @relation(GH-2, scope=function)\ndef is_stormy(wind_speed):\n    return wind_speed > STORM",
+        "# Implements: GH-2\ndef is_stormy(wind_speed):\n    return wind_speed > STORM",
         "",
     )
     assert findings() >= {("uncovered", "GH-1", None), ("uncovered", "GH-2", None)}

@@ -3,12 +3,12 @@
 HOT, STORM, FROST, THAW = 28, 15, 5, 8
 
 
-# @relation(GH-1, scope=function)
+# Implements: GH-1
 def should_open_vent(air_temperature, wind_speed):
     return air_temperature > HOT and not is_stormy(wind_speed)
 
 
-# @relation(GH-2, scope=function)
+# Implements: GH-2
 def is_stormy(wind_speed):
     return wind_speed > STORM
 

@@ -7,15 +7,15 @@ class Bed:
     def __init__(self, soil_moisture, litres_today=0):
         self.soil_moisture, self.litres_today = soil_moisture, litres_today
 
-    # @relation(GH-4, scope=function)
+    # Implements: GH-4
     def needs_water(self):
         return self.soil_moisture < DRY
 
-    # @relation(GH-6, scope=function)
+    # Implements: GH-6
     def litres_left(self):
         return DAILY_LITRES - self.litres_today
 
 
-# @relation(GH-5, scope=function)
+# Implements: GH-5
 def pump_runs(tank_litres, beds):
     return tank_litres >= 0 and any(bed.needs_water() and bed.litres_left() > 0 for bed in beds)

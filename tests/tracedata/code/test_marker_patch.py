@@ -58,6 +58,11 @@ def test_python_gets_it_where_its_tool_looks(patched):
     assert b'"""Stops.\n    @relation(REQ-2, scope=function)"""' in patched({"a.py": strictdoc}, ("REQ-2", "a.py::g"))
 
 
+def test_python_with_no_marker_yet_gets_a_docstring_that_strictdoc_reads(patched):
+    written = patched({"a.py": "def f():\n    pass\n"}, ("REQ-1", "a.py::f"))
+    assert written == b'def f():\n    """@relation(REQ-1, scope=function)"""\n    pass\n'
+
+
 def test_a_files_marker_goes_below_its_header(patched):
     written = patched({"a.py": "#!/usr/bin/python\ndef f(): ...\n"}, ("REQ-1", "a.py"), unit="file")
     assert written.startswith(b"#!/usr/bin/python\n# @relation(REQ-1, scope=file)\n")

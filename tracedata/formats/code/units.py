@@ -145,7 +145,7 @@ class _Scanner:
             ", ".join(map(wording.split_name, definition.names or [PurePosixPath(self.path).stem])),
             lines := self._unmarked(wording.without_delimiters("\n".join(comments))) if comments else "",
             wording.comment_prose(lines),
-            wording.identifiers(b" ".join(parts["code"]).decode(errors="replace")),
+            wording.identifiers(b" ".join(parts["code"])),
             wording.strings(map(self._unmarked, dict.fromkeys(strings))),
         )
 

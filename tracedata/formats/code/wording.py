@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_IDENTIFIER = re.compile(r"\b[^\W\d]\w++")
+_ONLY_NAMES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
 _THREE_LETTERS = re.compile(r"[^\W\d_]{3}")
 _DELIMITERS = re.compile(
     r"""^[ \t]*+(?:/[/*]++!?<?|\*++(?!/)|\#++|[rRuU]?(?:\"\"\"|''')|--++|<!--)?[ \t]*+|\*++/|\"\"\"|'''|-->""",
@@ -38,13 +38,14 @@ def split_name(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
 
 
-def identifiers(code: str) -> str:
-    return ", ".join(dict.fromkeys(filter(None, map(_identifier, _IDENTIFIER.findall(code)))))
+def identifiers(code: bytes) -> str:
+    return ", ".join(dict.fromkeys(filter(None, map(_identifier, code.translate(_ONLY_NAMES).split()))))
 
 
 @lru_cache(maxsize=2**16)
-def _identifier(name: str) -> str:
-    return "" if name.lower() in _KEYWORDS else split_name(name)
+def _identifier(token: bytes) -> str:
+    name = token.decode(errors="replace")
+    return "" if len(name) < 2 or name[0].isdigit() or name.lower() in _KEYWORDS else split_name(name)
 
 
 def strings(literals: Iterable[str]) -> str:

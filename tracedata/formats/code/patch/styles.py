@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tracedata.formats.code.markers import ID_LIKE, find_markers
+from tracedata.formats.code.syntax.languages import PYTHON
 from tracedata.formats.document import Code, Item, Reference
 
 _STYLE = re.compile(r'(/\*+|//[/!]?|#|--|<!--|;|%|""")? ?(.*)')
 _WHERE_THERE_IS_NONE = ("[impl->{id}]", "@relation({id}, scope={scope})")
+_FOR_PYTHON = (_WHERE_THERE_IS_NONE[0], f'""" {_WHERE_THERE_IS_NONE[1]}')  # StrictDoc looks in the docstring
 _FOR_TESTS = {"[impl": "[utest", "Codes_": "Tests_", "Implements": "Verifies"}
 _FOR_CODE = {"[itest": "[impl", "[stest": "[impl"} | {test: code for code, test in _FOR_TESTS.items()}
 _OFT_ID = re.compile(r"[A-Za-z]+~[\w.-]+(~\d+)?")
@@ -50,7 +52,7 @@ class Styles:
         )
         yield from ((style, True) for style in of_file)
         yield from ((style, False) for style in of_level)
-        for style in (*of_all, *_WHERE_THERE_IS_NONE):
+        for style in (*of_all, *(_FOR_PYTHON if code.language == PYTHON.name else _WHERE_THERE_IS_NONE)):
             for old, new in (_FOR_TESTS if code.is_test else _FOR_CODE).items():
                 style = style.replace(old, new)
             yield style, False
