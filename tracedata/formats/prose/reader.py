@@ -73,7 +73,7 @@ def read_streams(source: Source, streams: Sequence[Sequence[Block]]) -> None:
     read = set(sure)
     for listing in (one for one in listings.values() if one not in read):
         document.other_tables.append(tables.table_of(listing.block))
-        document.skipped.append(f"{listing.block.place}: this table lists no requirements; --id-field would say so")
+
     starts = {draft.start for draft in drafts} | {listing.start for listing in sure}
     for file in laid_out:
         accounting.report_sentences(document, _among(file, loose), len(files) > 1 and starts.isdisjoint(file))
@@ -107,7 +107,7 @@ def _lay_out(
                 result.append(Block("break", "", block.place, section=block.section))
             elif tables.holds_prose(block, ids):
                 result += as_blocks(block, ids)
-                listing = None
+                continue
             else:
                 result.append(block)
             if listing:

@@ -118,4 +118,4 @@ def _bands_of(rows: Sequence[Sequence[Line]], cuts: Sequence[float]) -> Iterator
                 cell.lines += lines_of(
                     (word for word in words if bisect_right(inner, word.left) == at), page, edges[at]
                 )
-        yield Band(cells, row[0].page, row[0].baseline, row[-1].baseline)
+        yield Band(cells, row[0].page, row[0].baseline, row[-1].baseline, is_ruled=False)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from tracedata.formats.prose.adapters.pdf.aligned_tables import is_header, with_aligned_tables
 from tracedata.formats.prose.adapters.pdf.extraction import pages_of
@@ -35,11 +36,12 @@ def passages_of(content: bytes, path: Path) -> list[Passage]:
     passages += [Passage("turned", page.number, page.turned.strip()) for page in pages if wording.force(page.turned)]
     stream = list(with_aligned_tables(_stream(pages), {page.number: page.horizontals for page in pages}))
     typesetting = Typesetting([line for one in stream for line in (one.lines if isinstance(one, Band) else [one])])
-    for _, group in groupby(stream, key=type):
-        run = list(group)
-        passages += _paragraphs([one for one in run if isinstance(one, Line)], typesetting)
-        for bands in _tables([one for one in run if isinstance(one, Band)]):
-            passages += _table(bands, typesetting)
+    for kind, group in groupby(stream, key=type):
+        run: list[Any] = list(group)
+        if kind is Line:
+            passages += _paragraphs(run, typesetting)
+        else:
+            passages += (one for bands in _tables(run) for one in _table(bands, typesetting))
     return passages
 
 
@@ -97,36 +99,35 @@ def _texts(band: Band) -> list[str]:
 
 
 def _tables(bands: Sequence[Band]) -> Iterator[list[Band]]:
-    table: list[Band] = []
-    widest: Band | None = None
-    for band in bands:
-        if table and widest:
-            before, is_next_page = table[-1], band.page != table[-1].page
-            if _texts(band) == _texts(table[0]) and len(band.cells) > 1 and (is_next_page or is_header(_texts(band))):
-                continue  # the header again
-            if is_next_page and len(band.cells) == len(widest.cells):  # left and right pages have other margins
-                shift = widest.cells[0].left - band.cells[0].left
-                if _fits(band, widest, shift) or table[0].top == table[0].bottom:
-                    band.cells = [_moved(cell, other) for cell, other in zip(band.cells, widest.cells, strict=True)]
-            if is_next_page and _is_rest_of(before, band) and len(table) > 1:
-                for cell, rest in zip(before.cells, band.cells, strict=True):
-                    cell.lines += rest.lines
-                before.page, before.bottom = band.page, band.bottom
-                continue
-            is_near = is_next_page or before.top == before.bottom or band.top - before.bottom < 2 * SLACK
-            is_new = len(band.cells) > len(widest.cells) and is_header(_texts(band))
-            if is_new or not (is_near and (_fits(band, widest) or _fits(widest, band))):
-                yield table
-                table, widest = [], None
+    table, widest = list(bands[:1]), bands[0]
+    for band in bands[1:]:
+        before, texts = table[-1], _texts(band)
+        is_next_page = band.page != before.page
+        if texts == _texts(table[0]) and len(texts) > 1 and (is_next_page or is_header(texts)):
+            continue  # the header again
+        if band.page != widest.page:
+            _line_up(band, widest)
+        if is_next_page and len(table) > 1 and _is_rest_of(before, band):
+            for cell, rest in zip(before.cells, band.cells, strict=True):
+                cell.lines += rest.lines
+            before.page, before.bottom = band.page, band.bottom
+            continue
+        is_near = is_next_page or not band.is_ruled or band.top - before.bottom < 2 * SLACK
+        is_new = is_header(texts) and (len(band.cells) > len(widest.cells) or not band.is_ruled)
+        if is_new or not (is_near and (_fits(band, widest) or _fits(widest, band))):
+            yield table
+            table, widest = [], band
         table.append(band)
-        widest = band if widest is None or len(band.cells) > len(widest.cells) else widest
-    if table:
-        yield table
+        widest = band if len(band.cells) > len(widest.cells) else widest
+    yield table
 
 
-def _moved(cell: Cell, like: Cell) -> Cell:
-    cell.left, cell.right = like.left, like.right
-    return cell
+def _line_up(band: Band, widest: Band) -> None:
+    """Left and right pages have other margins."""
+    shift = widest.cells[0].left - band.cells[0].left
+    if len(band.cells) == len(widest.cells) and (_fits(band, widest, shift) or not band.is_ruled):
+        for cell, like in zip(band.cells, widest.cells, strict=True):
+            cell.left, cell.right = like.left, like.right
 
 
 def _fits(band: Band, other: Band, shift: float = 0) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from tracedata.formats.prose.adapters.pdf.lines import Line
+from tracedata.formats.prose.rules.ids import Ids
 from tracedata.formats.prose.rules.outline import BULLET, NUMBER
 
 _BROKEN = re.compile(r"([^\W\d_]+)-$")
@@ -53,7 +54,7 @@ class Typesetting:
             if pieces and re.search(r"\w[-‐/_]$", pieces[-1][-2:]) and not re.match(r"(and|or|und|oder) ", text):
                 is_one = self._is_one_word(pieces[-1], text)
                 pieces[-1] = pieces[-1][:-1] if is_one or (is_one is None and self._hyphenates) else pieces[-1]
-            elif pieces and not _is_cut_word(before, line):
+            elif pieces and not self._is_cut_word(before, line):
                 pieces.append(line_end)
             pieces.append(text)
             before = line
@@ -67,6 +68,14 @@ class Typesetting:
         one, two = (f"{first[1]}{sign}{second[0]}".casefold() in self._words for sign in ("", "-"))
         return one if one != two else None
 
+    def _is_cut_word(self, before: Line, line: Line) -> bool:
+        """As an id or a name is, in a column that is too narrow for it."""
+        if before.edge - before.right > 1.3 * before.size or before.edge - before.left > 12 * before.size:
+            return False
+        whole = before.text + line.text
+        is_id = bool(re.search(r"[\d_]", whole)) and before.text[-1:] not in ",;" and not Ids().is_one(line.text)
+        return " " not in whole and (is_id or whole.casefold() in self._words)
+
     def _goes_on(self, before: Line, line: Line) -> bool:
         if abs(line.size - before.size) > 0.12 * line.size and not (line.is_fixed_width or before.is_fixed_width):
             return False
@@ -74,7 +83,7 @@ class Typesetting:
         is_open = not before.text.endswith(_ENDS)
         if BULLET.match(line.text) or (number and not (is_open and _is_full(before, line) and number[1])):
             return False
-        is_mid_sentence = is_open and line.text[:1].islower()
+        is_mid_sentence = is_open and (line.text[:1].islower() or self._is_cut_word(before, line))
         if line.page != before.page or line.baseline < before.baseline:
             return is_mid_sentence or (_is_full(before, line) and is_open and line.is_bold == before.is_bold)
         spacing = (line.baseline - before.baseline) / max(line.size, before.size) / self._leading
@@ -94,9 +103,3 @@ def _is_full(before: Line, line: Line) -> bool:
 
 def _is_hanging(before: Line, line: Line) -> bool:
     return any(abs(word.left - line.left) < 1 for word in before.words[1:6])
-
-
-def _is_cut_word(before: Line, line: Line) -> bool:
-    """As an id is, in a column that is too narrow for it."""
-    is_name = bool(re.search(r"[\d_]", before.text + line.text)) and " " not in before.text + line.text
-    return is_name and before.edge - before.right < 1.3 * before.size and before.edge - before.left < 12 * before.size

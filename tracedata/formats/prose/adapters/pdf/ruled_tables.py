@@ -32,6 +32,7 @@ class Band:
     page: int
     top: float
     bottom: float
+    is_ruled: bool = True
     is_open: bool = False  # it has no border above
 
     @property
@@ -76,18 +77,14 @@ def _borders(band: Band) -> tuple[float, ...]:
 def _is_stack_of_rows(band: Band) -> bool:
     """Not if several ids stand beside one text, nor if a row has many lines."""
     first, *others = band.cells
-    is_one = Ids().is_one
-    if first.lines and labels.role_of(first.lines[0].text) == "id":  # the header, with no border below it
-        return any(
-            len(cell.lines) > 1 and labels.role_of(cell.lines[0].text) == "text" and len(cell.lines[1].words) > 5
-            for cell in others
-        )
-    entries = [line for at, line in enumerate(first.lines) if at or is_one(line.text)]
-    if len(entries) < 2 or not all(is_one(line.text) for line in entries):
+    has_header = bool(first.lines) and labels.role_of(first.lines[0].text) == "id"
+    entries = first.lines[has_header:]
+    if has_header and any(line.text.endswith(".") for cell in others for line in cell.lines[2:]):
+        return True
+    if len(entries) < 2 or not all(Ids().is_one(line.text) for line in entries):
         return False
-    return any(
-        sum(line.text[:1].isupper() and " " in line.text for line in cell.lines) >= len(entries) for cell in others
-    )
+    starts = (sum(line.text[:1].isupper() and " " in line.text for line in cell.lines) for cell in others)
+    return max(starts, default=0) >= len(entries)
 
 
 def _height(word: Word) -> float:
