@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from tracedata.formats.document import Document, Unread, name_of
 from tracedata.formats.prose.blocks import MARGIN, Block
@@ -42,7 +42,7 @@ def report_stray_tags(document: Document, blocks: Iterable[Block], ids: Ids, wit
     known.update(name_of(end) for one in document.references for end in (one.upper, one.lower))
     known.update(id_ for item in document.items for value in item.attributes.values() for id_ in value.split(", "))
     reported = {one.content for one in document.unread}
-    for block in blocks:
+    for block in (one for whole in blocks for one in (whole, *_rows_of(whole))):
         tag = None if block.section.topic in ("aside", "history") or block.kind == "code" else ids.leading(block.text)
         if not tag or tag.id in known or tag.id in withdrawn or block.text in reported or block.style == MARGIN:
             continue
@@ -51,6 +51,11 @@ def report_stray_tags(document: Document, blocks: Iterable[Block], ids: Ids, wit
                 f"'{tag.id}' is defined nowhere, and begins no requirement here; put it before its text, with a colon"
             )
             document.unread.append(Unread(block.place, reason, block.text))
+
+
+def _rows_of(table: Block) -> Iterator[Block]:
+    for row in table.rows:
+        yield Block("paragraph", " | ".join(filter(None, row.cells)), row.place, section=table.section)
 
 
 def note_rules(document: Document, drafts: Sequence[Draft], has_tables: bool, pattern: str | None) -> None:

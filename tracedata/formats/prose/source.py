@@ -56,7 +56,7 @@ class Source:
         self._chain.pop()
 
     def text(self, path: Path) -> str:
-        text = read_text(path, MAX_TEXT_BYTES)
+        text = read_text(path, MAX_TEXT_BYTES, self.reading.encoding, self.document.assumed)
         if "\0" in text.rstrip("\0"):
             raise UserError(f"{path} is not text. Give it its true ending, or save it again.")
         return text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")

@@ -62,7 +62,17 @@ def version_column(block: Block) -> int | None:
 
 
 def is_history(block: Block) -> bool:
-    return block.section.topic == "history" or version_column(block) is not None
+    if 2 * sum(any(wording.force(cell) == wording.SHALL for cell in row.cells) for row in block.rows) >= len(
+        block.rows
+    ):
+        return version_column(block) is not None
+    names = " ".join(vocabulary.plain(cell) for cell in block.rows[0].cells if len(cell) < 40)
+    is_dated = bool(re.search(r"\b(date|datum)\b", names) and re.search(r"\b(changes?|änderung(en)?)\b", names))
+    return block.section.topic == "history" or version_column(block) is not None or (is_dated and not _binds(block))
+
+
+def _binds(block: Block) -> bool:
+    return any(wording.force(cell) for row in block.rows for cell in row.cells)
 
 
 def joined(blocks: Iterable[Block], ids: Ids) -> list[Block]:

@@ -104,7 +104,7 @@ def _indented(_: Any, tokens: Sequence[Token], at: int, __: Any, environment: di
     """Code by Markdown's rules, but people also indent a requirement under another."""
     token = tokens[at]
     line = environment["first_line"] + (token.map or [0])[0]
-    if force(token.content) and Ids().leading(token.content.lstrip("*_-` ")):
+    if force(token.content) and Ids().leading(re.sub(r"[*`]", "", token.content[:300]).lstrip("- ")):
         return _render(dedent(token.content), environment["path"], line)
     return f'<pre data-line="{line + 1}">{escape(token.content)}</pre>'
 

@@ -48,7 +48,9 @@ class Draft:
         if bracket:
             self.title, self.is_wide = title.strip(), True
             self._add_text(text, self.start)
-        elif (label := labels.label_of(rest, self.link_names)) and label.value:
+        elif (
+            (label := labels.label_of(rest, self.link_names)) and label.value and (self.tag.id or label.role == "text")
+        ):
             self.is_wide = label.role != "text"
             self.add_label(label, self.start)
         elif not rest or is_titled or (self.start.kind == "heading" and not wording.force(rest)):
@@ -106,7 +108,11 @@ class Draft:
             return start.kind != "item" or awaits or block.level >= start.level
         if is_openfasttrace(self.tag.id):
             return not self._is_complete
-        if wording.introduces(block.text) or (start.kind == "item" and not start.is_counted):
+        if (
+            wording.introduces(block.text)
+            or wording.announces(block.text)
+            or (start.kind == "item" and not start.is_counted)
+        ):
             return False
         if start.kind == "heading" or (self.is_wide and not self._is_complete and not self._open):
             return True

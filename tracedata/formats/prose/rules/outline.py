@@ -126,6 +126,8 @@ def _find_headings(blocks: list[Block], ids: Ids) -> None:
     has_real = any(block.kind == "heading" for block in blocks)
     numbered = {block.size: depth_of(block.number) for block in reversed(found) if block.number}
     for block in found:
+        if not block.number and (number := _CHAPTER.match(block.text)):
+            block.number, block.text = number[1], block.text[number.end() :]
         if has_real:
             block.level = depth_of(block.number) if "." in block.number.rstrip(".") else 20
         else:
@@ -138,6 +140,7 @@ def _find_headings(blocks: list[Block], ids: Ids) -> None:
 
 def _looks_like_heading(block: Block, usual_size: float, ids: Ids) -> bool:
     stands_out = block.is_bold or block.size > 1.12 * usual_size > 0
+    stands_out |= block.text.isupper() and bool(_CHAPTER.match(block.text))
     if block.kind not in ("paragraph", "item") or (block.kind == "item" and not block.number[:1].isdigit()):
         return False
     if not (stands_out or block.number) or not wording.is_title(block.text) or labels.role_of_style(block.style):

@@ -138,7 +138,9 @@ def _fits(band: Band, other: Band, shift: float = 0) -> bool:
 def _is_rest_of(before: Band, band: Band) -> bool:
     if len(before.cells) != len(band.cells) or not _fits(band, before):
         return False
-    is_cut = band.is_open or any(len(text) > 20 and text[0].islower() for text in _texts(band))
+    is_cut = (
+        band.is_open or max(_texts(band), key=lambda text: (" " in text or text.endswith("."), len(text)))[:1].islower()
+    )
     if not band.cells[0].lines:
         return is_cut or not all(line.is_bold for line in band.lines)
     is_id_cut = _texts(before)[0].endswith((".", "-", "_")) and not Ids().leading(_texts(band)[0])

@@ -22,6 +22,7 @@ def take_out_margins(pages: Sequence[Page]) -> list[str]:
         for height, line in lines:
             alike[_likeness(line)].append((height, line))
     recurring = {line for same in alike.values() for line in _recurring(same, len(pages))}
+    recurring |= {lines[0][1] for page, lines in ends if len(pages) == 1 and lines and _stands_alone(lines, page)}
     # A label or a table's header may recur too. It is no margin if text of its own kind stands as far out elsewhere.
     body = [height for _, lines in ends for height, line in lines if line not in recurring and _is_body(line)]
     top, bottom = min((h for h in body if h >= 0), default=1e9), max((h for h in body if h < 0), default=-1e9)
@@ -71,6 +72,16 @@ def _recurring(same: Sequence[tuple[float, Line]], pages: int) -> Iterator[Line]
         count = sum(by_height.get(round(height) + off, 0) for off in (-1, 0, 1))
         if count >= min(_LEAST_PAGES, max(2, pages - 1)) or _PAGE_NUMBER.fullmatch(line.text):
             yield line
+
+
+def _stands_alone(lines: Sequence[tuple[float, Line]], page: Page) -> bool:
+    """Where there is no other page to compare with."""
+    height, line = lines[0]
+    is_apart = len(lines) == 1 or abs(lines[1][0] - height) > 2.5 * line.size
+    is_furniture = bool(_PAGE_NUMBER.fullmatch(Line(line.segments()[-1], 1).text)) or not (
+        _is_body(line) or Ids().leading(line.text)
+    )
+    return abs(height) < 0.06 * page.height and is_apart and is_furniture
 
 
 def _is_body(line: Line) -> bool:

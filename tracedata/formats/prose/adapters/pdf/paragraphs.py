@@ -12,6 +12,7 @@ from tracedata.formats.prose.rules.outline import BULLET, NUMBER
 
 _BROKEN = re.compile(r"([^\W\d_]+)-$")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_JOINT = re.compile(r"\w[-‐/_]$")
 _ENDS = (".", "!", "?", ":", ";")
 _WIDE_LEADING = 1.45  # times the size of the font, where no paragraph shows the document's own
 
@@ -51,7 +52,7 @@ class Typesetting:
         for line in paragraph:
             if not (text := line.joined(True) if with_struck else line.text):
                 continue
-            if pieces and re.search(r"\w[-‐/_]$", pieces[-1][-2:]) and not re.match(r"(and|or|und|oder) ", text):
+            if pieces and _JOINT.search(pieces[-1][-2:]) and not re.match(r"(and|or|und|oder) ", text):
                 is_one = self._is_one_word(pieces[-1], text)
                 pieces[-1] = pieces[-1][:-1] if is_one or (is_one is None and self._hyphenates) else pieces[-1]
             elif pieces and not self._is_cut_word(before, line):
@@ -83,7 +84,8 @@ class Typesetting:
         is_open = not before.text.endswith(_ENDS)
         if BULLET.match(line.text) or (number and not (is_open and _is_full(before, line) and number[1])):
             return False
-        is_mid_sentence = is_open and (line.text[:1].islower() or self._is_cut_word(before, line))
+        is_mid_sentence = is_open and (line.text[:1].islower() or bool(_JOINT.search(before.text[-2:])))
+        is_mid_sentence |= self._is_cut_word(before, line)
         if line.page != before.page or line.baseline < before.baseline:
             return is_mid_sentence or (_is_full(before, line) and is_open and line.is_bold == before.is_bold)
         spacing = (line.baseline - before.baseline) / max(line.size, before.size) / self._leading
