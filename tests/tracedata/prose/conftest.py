@@ -38,9 +38,7 @@ class Read:
 def read_path():
     def read(path, **options):
         document = read_document(path, Reading.of_options(**options))
-        known = {item.id: item for item in document.items}
-        for step in document.pending:
-            step(known)
+        document.finish({item.id: item for item in document.items})
         return Read(document)
 
     return read
@@ -112,9 +110,11 @@ class Pdf:
     def heading(self, text):
         return self.paragraph(text, fontName="Helvetica-Bold", fontSize=14, leading=18, spaceBefore=8)
 
-    def table(self, rows, widths, *styles):
+    def table(self, rows, widths, *styles, splits_rows=False):
         cells = [[self.paragraph(cell) for cell in row] for row in rows]
-        return platypus.Table(cells, widths, style=list(styles), repeatRows=1, splitInRow=1)
+        return platypus.Table(
+            cells, widths, style=list(styles), repeatRows=int(not splits_rows), splitInRow=int(splits_rows)
+        )
 
     def file(self, *parts, size=(595, 842), columns=1, on_page=None, **settings):
         def furnish(canvas, document):

@@ -9,14 +9,16 @@ STOP, SOUND = "The pump shall stop.", "The alarm shall sound."
 INCLUDES = {
     "a.rst": f"[SW-1] {STOP}\n\n.. include:: NAME\n",
     "a.adoc": f"[SW-1] {STOP}\n\ninclude::NAME[]\n",
-    "a.sdoc": f"[DOCUMENT]\nTITLE: A\n\n[REQUIREMENT]\nUID: SW-1\nSTATEMENT: {STOP}\n\n[DOCUMENT_FROM_FILE]\nFILE: NAME\n",
+    "a.sdoc": f"[DOCUMENT]\nTITLE: A\n\n[REQUIREMENT]\nUID: SW-1\nSTATEMENT: {STOP}\n\n"
+    "[DOCUMENT_FROM_FILE]\nFILE: NAME\n",
 }
 
 
 def test_openfasttrace(prose):
     read = prose(
         "a.md",
-        "# Design\n### The pump shall stop in time\n`dsn~stop~1`\nStatus: draft\n\nThe relay opens.\n\nRationale:\n\nIt is simple.\n\n"
+        "# Design\n### The pump shall stop in time\n`dsn~stop~1`\nStatus: draft\n\nThe relay opens.\n\n"
+        "Rationale:\n\nIt is simple.\n\n"
         "Covers:\n* `req~stop~1`\n* [`req~safe~2`](a.md#b)\n\nDepends:\n* `dsn~other~1`\n\nNeeds: impl, utest\n\n"
         "Here is an example:\n```\n`dsn~example~1`\n```\n<!-- oft:off -->\n`dsn~off~1`\n\nNot this.\n<!-- oft:on -->\n",
     )
@@ -58,7 +60,8 @@ def test_asciidoc(prose):
         "a.adoc",
         f"= Pump\n:revnumber: 2.1\n:device: pump\n\n[requirement,id=REQ-1]\n====\nThe {{device}} shall stop.\n====\n\n"
         f"[[REQ-2]]\n{SOUND}\n\nREQ-3:: The lamp _shall_ flash. +\nCovers: SYS-1\n\n// REQ-9: It shall not count.\n\n"
-        '[cols="1,3"]\n|===\n| ID# ^| Rule\n| `REQ-4` | MUST run the motor at its rated speed.\n2+| _This is for the sake of the motor._\n'
+        '[cols="1,3"]\n|===\n| ID# ^| Rule\n| `REQ-4` | MUST run the motor at its rated speed.\n'
+        "2+| _This is for the sake of the motor._\n"
         "| `REQ-5`\n| MUST lock the door while the motor runs.\n|===\n",
     )
     assert list(read.texts.values()) == [

@@ -36,10 +36,12 @@ def scan(canvas):
 
 
 @pytest.mark.parametrize("alignment", ["TOP", "MIDDLE"])
+@pytest.mark.parametrize("splits_rows", [False, True])
 @pytest.mark.parametrize("borders", ["GRID", "INNERGRID", "LINEBELOW", "LINEBEFORE", None])
-def test_a_table_over_many_pages(prose, pdf, borders, alignment):
+def test_a_table_over_many_pages(prose, pdf, borders, splits_rows, alignment):
     styles = [("VALIGN", *ALL, alignment), *[(borders, *ALL, 0.5, "black")] * bool(borders)]
-    read = prose("a.pdf", pdf.file(pdf.heading("1 Motor"), pdf.table(ROWS, [60, 330, 70], *styles), size=SMALL_PAGE))
+    table = pdf.table(ROWS, [60, 330, 70], *styles, splits_rows=splits_rows)
+    read = prose("a.pdf", pdf.file(pdf.heading("1 Motor"), table, size=SMALL_PAGE))
     assert (read.texts, read.links, read.unread) == (TEXTS, LINKS, [])
     assert read.items["SW-1"].place.endswith("a.pdf page 1 row 2")
 

@@ -39,7 +39,7 @@ def test_real_documents(tracefit, shared, name, count, links):
 
 
 def exported(tracefit, folder):
-    tracefit("export", "-o", folder / "links.csv", "--force")
+    tracefit("export", "-o", folder / "links.csv", "--with-imported")
     return {(row["source_id"], row["target_id"]) for row in csv.DictReader((folder / "links.csv").open())}
 
 
@@ -61,26 +61,33 @@ def test_inspect_names_the_rule_and_the_place(tracefit, tmp_path):
     assert all(part in shown for part in ("sentences without ids", "(generated)", "a.md line 3", TEXTS[0]))
 
 
-@pytest.mark.parametrize("source_of_links", ["file", "column"])
-def test_a_decision_never_moves_silently_with_an_automatic_number(
-    tracefit, word, tmp_path, monkeypatch, source_of_links
-):
+@pytest.fixture
+def numbered(word, tmp_path, monkeypatch):
     def save(texts):
-        numbered = (word.paragraph(text, numbered=(1, 1)) for text in texts)
-        (tmp_path / "system.docx").write_bytes(word.file(*numbered, lists=[("%1", "%1.%2")]))
+        paragraphs = (word.paragraph(text, numbered=(1, 1)) for text in texts)
+        (tmp_path / "system.docx").write_bytes(word.file(*paragraphs, lists=[("%1", "%1.%2")]))
 
     monkeypatch.chdir(tmp_path)
     save(TEXTS)
-    rows = [(f"SW-{n}", f"Step {n} shall be taken.", f"1.{n}") for n in (1, 2, 3)]
-    width = 3 if source_of_links == "column" else 2
-    (tmp_path / "software.csv").write_text(
-        "\n".join(",".join(row[:width]) for row in [("id", "text", "parent"), *rows])
-    )
-    (tmp_path / "known.csv").write_text("source_id,target_id\n" + "".join(f"{row[2]},{row[0]}\n" for row in rows))
-    tracefit("init", "system.docx", "software.csv", *["--links", "known.csv"] * (source_of_links == "file"))
+    return save
+
+
+def test_a_link_by_automatic_number_is_suspect_after_an_insertion(tracefit, numbered, tmp_path):
+    rows = "".join(f"SW-{n},Step {n} shall be taken.,1.{n}\n" for n in (1, 2, 3))
+    (tmp_path / "software.csv").write_text(f"id,text,parent\n{rows}")
+    tracefit("init", "system.docx", "software.csv")
     tracefit("check")
-    save(["The kiln shall be painted blue.", *TEXTS])
-    assert "renamed" in tracefit("check", expect=1).stdout
-    assert not exported(tracefit, tmp_path) & {(row[2], row[0]) for row in rows}
-    tracefit("init", "--accept-renames")
-    assert exported(tracefit, tmp_path) == {("1.2", "SW-1"), ("1.3", "SW-2"), ("1.4", "SW-3")}
+    assert len(exported(tracefit, tmp_path)) == 3
+    numbered(["The kiln shall be painted blue.", *TEXTS])
+    assert "3 suspect" in tracefit("check", expect=1).stdout
+    assert exported(tracefit, tmp_path) == set()
+
+
+def test_a_decision_follows_its_text_and_not_its_automatic_number(tracefit, numbered, tmp_path):
+    (tmp_path / "software.csv").write_text("id,text\n" + "".join(f"SW-{n},Step {n} is taken.\n" for n in (1, 2, 3)))
+    tracefit("init", "system.docx", "software.csv")
+    (tmp_path / "answers.csv").write_text("source_id,target_id,answer\n1.1,SW-1,accept\n1.2,SW-2,accept\n")
+    tracefit("review", "--import", "answers.csv")
+    numbered(["The kiln shall be painted blue.", *TEXTS])
+    assert "Their decisions follow them" in tracefit("check", expect=1).stdout
+    assert exported(tracefit, tmp_path) == {("1.2", "SW-1"), ("1.3", "SW-2")}

@@ -171,7 +171,8 @@ def test_ids_that_start_again_get_their_section(prose):
 
 
 def test_sentences_get_ids_that_survive_an_insertion(prose):
-    text = f"# Pump\nIt should be noted that it is small.\n\n{STOP}\n\nThe user must be warned:\n- by a lamp\n- by a horn\n\n"
+    text = f"# Pump\nIt should be noted that it is small.\n\n{STOP}\n\n"
+    text += "The user must be warned:\n- by a lamp\n- by a horn\n\n"
     text += "It must meet the following requirements:\n1. The log should be kept.\n2. The log shall be signed.\n"
     before = prose("a.md", text)
     assert list(before.texts.values()) == [

@@ -46,7 +46,11 @@ def report_stray_tags(document: Document, blocks: Iterable[Block], ids: Ids, wit
         tag = None if block.section.topic in ("aside", "history") or block.kind == "code" else ids.leading(block.text)
         if not tag or tag.id in known or tag.id in withdrawn or block.text in reported or block.style == MARGIN:
             continue
-        if shape_of(tag.id) in shapes and (not is_subject(tag) or wording.force(tag.rest)):
+        if (
+            shape_of(tag.id) in shapes
+            and any(map(str.isdigit, tag.id))
+            and (not is_subject(tag) or wording.force(tag.rest))
+        ):
             reason = (
                 f"'{tag.id}' is defined nowhere, and begins no requirement here; put it before its text, with a colon"
             )

@@ -1,6 +1,7 @@
 """From a draft to an item and its links."""
 
 import re
+from collections.abc import Container, Mapping
 
 from tracedata.formats import attributes, vocabulary
 from tracedata.formats.document import HEADING, Document, Item, Reference, Unread
@@ -10,7 +11,7 @@ from tracedata.formats.prose.rules.drafts import Draft, LinkLine
 from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace
 from tracedata.formats.prose.rules.labels import label_of
 from tracedata.formats.settings import Reading
-from tracedata.formats.tabular.id_lists import ids_in
+from tracedata.formats.tabular.id_lists import read_cell
 
 _NOTHING = re.compile(r"(?i)\W*(none|n/?a|nil|tbd|tbc|keine?|no parents?)?\W*")
 _DERIVED = re.compile(r"(?i)\b(derived|abgeleitet)\b(?! (from|von))")
@@ -32,7 +33,7 @@ def item_of(draft: Draft, document: Document, reading: Reading) -> Item:
     if not item.text and not item.skipped:
         item.text, item.title = item.title, ""
     if wording.is_withdrawal(item.text):
-        item.skipped = "is marked as deleted"
+        item.skipped = attributes.DELETED
     _describe(item, draft, document, reading)
     return item
 
@@ -65,35 +66,38 @@ def _add_links(item: Item, line: LinkLine, document: Document, reading: Reading)
     """False if the line is only an attribute, as "Source: the operators' handbook" is."""
     (role, name, value), chosen = line.label, reading.fields.links
     document.offered.add(name)
-    value = _CONDITION.sub("", value)
     item.derived |= bool(_DERIVED.search(value))
-    value = _DERIVED.sub("", value)
+    value = _DERIVED.sub("", _CONDITION.sub("", value))
     if _NOTHING.fullmatch(value):
         return True
     way = vocabulary.direction(name)
-    others = _ids_in(value, is_sure=role == "link" and way != "down")
-    if not others:
-        if role == "link" and way != "down":
-            document.unread.append(
-                Unread(line.place, "this line of links names no id; correct it", f"{item.id} {name}: {value}")
-            )
+    is_sure = role == "link" and way != "down"
+    if not is_sure and not ids_within(value):
         return False
     if vocabulary.NO_FIELD in chosen and not vocabulary.chosen(chosen, [name]):
         document.skipped.append(f"{line.place}: '{name}' is not among the links that --link-field names")
         return True
-    document.note_field("links", name)
-    is_directed = bool(way) or not _UNDIRECTED.match(name)
-    for other in others:
-        upper, lower = (item, other) if way == "down" else (other, item)
-        document.references.append(Reference(upper, lower, line.place, name, is_directed))
+
+    def add(known: Mapping[str, Item]) -> None:
+        others, doubts = _ids_in(value, is_sure, known)
+        if not (others or doubts):
+            doubts = ["this line of links names no id; correct it"]
+        document.unread += [Unread(line.place, why, f"{item.id} {name}: {value}") for why in doubts if not item.skipped]
+        for other in others:
+            document.note_field("links", name)
+            upper, lower = (item, other) if way == "down" else (other, item)
+            document.references.append(
+                Reference(upper, lower, line.place, name, bool(way) or not _UNDIRECTED.match(name))
+            )
+
+    document.pending.append(add)
     return True
 
 
-def _ids_in(value: str, is_sure: bool) -> list[str]:
-    """Under a label that surely lists ids, a single word or number is one too."""
-    pieces = [id_.rstrip(".") for _, id_ in ids_in(value)] if is_sure else []
-    if pieces and all(re.fullmatch(r"[\w.~:/-]+", piece) and re.search(r"[\d_.~-]", piece) for piece in pieces):
-        return list(
-            dict.fromkeys([*pieces, *(id_ for id_ in ids_within(value) if not any(id_ in one for one in pieces))])
-        )
-    return list(dict.fromkeys(ids_within(value)))
+def _ids_in(value: str, is_sure: bool, known: Container[str]) -> tuple[list[str], list[str]]:
+    """The ids, and why some are in doubt. Under a label that surely lists ids, a bare word or number is one too."""
+    listed, within = read_cell(value, known), ids_within(value)
+    ids = [id_ for _, id_ in listed.ids if is_sure or id_ in within or (id_ in known and not id_.isdigit())]
+    ids += [piece for piece in listed.rest if is_sure and re.fullmatch(r"\w+([.~:-]\w+)+", piece)]
+    said = " ".join([*ids, *listed.unsure])
+    return list(dict.fromkeys([*ids, *(id_ for id_ in within if not ids and id_ not in said)])), listed.unsure

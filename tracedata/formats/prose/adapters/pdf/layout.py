@@ -89,9 +89,10 @@ def _paragraphs(lines: Sequence[Line], typesetting: Typesetting) -> Iterator[Pas
         indents = [left for left in indents if left < first.left - 3]
         level = len(indents)
         indents += [first.left] * is_item
+        stands_out = all(line.is_bold for line in paragraph) or first.size > 1.12 * typesetting.size
         is_struck = any(word.is_struck for line in paragraph for word in line.words)
         whole = typesetting.text(paragraph, with_struck=True) if is_struck else ""
-        yield Passage("text", first.page, text, whole, level, first.size, all(line.is_bold for line in paragraph))
+        yield Passage("text", first.page, text, whole, level, first.size, stands_out)
 
 
 def _texts(band: Band) -> list[str]:
@@ -104,7 +105,13 @@ def _tables(bands: Sequence[Band]) -> Iterator[list[Band]]:
         before, texts = table[-1], _texts(band)
         is_next_page = band.page != before.page
         if texts == _texts(table[0]) and len(texts) > 1 and (is_next_page or is_header(texts)):
+            before.bottom = before.bottom if is_next_page else band.bottom
             continue  # the header again
+        if is_next_page and [cell.lines[0].text for cell in band.cells if cell.lines] == _texts(table[0]):
+            for cell in band.cells:
+                del cell.lines[0]  # the header again, with no border below it
+            if not any(texts := _texts(band)):
+                continue
         if band.page != widest.page:
             _line_up(band, widest)
         if is_next_page and len(table) > 1 and _is_rest_of(before, band):
@@ -125,7 +132,7 @@ def _tables(bands: Sequence[Band]) -> Iterator[list[Band]]:
 def _line_up(band: Band, widest: Band) -> None:
     """Left and right pages have other margins."""
     shift = widest.cells[0].left - band.cells[0].left
-    if len(band.cells) == len(widest.cells) and (_fits(band, widest, shift) or not band.is_ruled):
+    if len(band.cells) == len(widest.cells) and (_fits(band, widest, shift) or not (band.is_ruled and widest.is_ruled)):
         for cell, like in zip(band.cells, widest.cells, strict=True):
             cell.left, cell.right = like.left, like.right
 
@@ -138,9 +145,8 @@ def _fits(band: Band, other: Band, shift: float = 0) -> bool:
 def _is_rest_of(before: Band, band: Band) -> bool:
     if len(before.cells) != len(band.cells) or not _fits(band, before):
         return False
-    is_cut = (
-        band.is_open or max(_texts(band), key=lambda text: (" " in text or text.endswith("."), len(text)))[:1].islower()
-    )
+    wordiest = max(_texts(band), key=lambda text: (" " in text or text.endswith("."), len(text)))
+    is_cut = band.is_open or wordiest[:1].islower()
     if not band.cells[0].lines:
         return is_cut or not all(line.is_bold for line in band.lines)
     is_id_cut = _texts(before)[0].endswith((".", "-", "_")) and not Ids().leading(_texts(band)[0])

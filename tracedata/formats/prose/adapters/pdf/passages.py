@@ -39,7 +39,7 @@ class Passage(NamedTuple):
     with_struck: str = ""  # only if anything is
     level: int = 0
     size: float = 0
-    is_bold: bool = False
+    stands_out: bool = False
     rows: Sequence[TableRow] = ()
 
 
@@ -71,7 +71,7 @@ def _blocks(passages: Sequence[Passage], path: Path, source: Source) -> Iterator
             if is_withdrawn or (one.with_struck and not one.text):
                 source.leave_out_struck(place, one.with_struck)
             yield from [Block("break", "", place)] * is_withdrawn
-            yield Block("paragraph", one.text, place, level=one.level, is_bold=one.is_bold, size=one.size)
+            yield Block("paragraph", one.text, place, level=one.level, is_bold=one.stands_out, size=one.size)
 
 
 def _passages(path: Path) -> list[Passage]:

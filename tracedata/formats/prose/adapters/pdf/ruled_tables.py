@@ -79,7 +79,7 @@ def _is_stack_of_rows(band: Band) -> bool:
     first, *others = band.cells
     has_header = bool(first.lines) and labels.role_of(first.lines[0].text) == "id"
     entries = first.lines[has_header:]
-    if has_header and any(line.text.endswith(".") for cell in others for line in cell.lines[2:]):
+    if has_header and entries and any(line.text.endswith(".") for cell in others for line in cell.lines[2:]):
         return True
     if len(entries) < 2 or not all(Ids().is_one(line.text) for line in entries):
         return False
