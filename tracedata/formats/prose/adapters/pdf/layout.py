@@ -52,11 +52,11 @@ def _is_unreadable(page: Page) -> bool:
 
 
 def _stream(pages: Sequence[Page]) -> list[Line | Band]:
-    bands = {}
+    bands, stacked = {}, set[tuple[int, ...]]()
     rights: dict[int, list[float]] = defaultdict(list)
     for page in pages:
         add_drawn_bullets(page)
-        bands[page.number] = take_out_bands(page)
+        bands[page.number] = take_out_bands(page, stacked)
         rights[round(page.width)] += [max(word.right for word in page.words)] if page.words else []
     # On some pages no line is full, and on a few one sticks out.
     edges = {width: sorted(found)[int(0.8 * len(found))] for width, found in rights.items() if found}

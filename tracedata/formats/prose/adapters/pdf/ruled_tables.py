@@ -40,8 +40,8 @@ class Band:
         return [line for cell in self.cells for line in cell.lines]
 
 
-def take_out_bands(page: Page) -> list[Band]:
-    """Their words leave the page."""
+def take_out_bands(page: Page, stacked: set[tuple[int, ...]]) -> list[Band]:
+    """Their words leave the page. `stacked` gathers the borders of the tables whose rows have none."""
     page.horizontals = [rule for rule in merged(page.horizontals, SLACK) if rule.end - rule.start > 10]
     verticals = [rule for rule in merged(page.verticals, SLACK) if rule.end - rule.start > 8]
     if not verticals or max(len(verticals), len(page.horizontals)) > _MOST_RULES:
@@ -51,7 +51,7 @@ def take_out_bands(page: Page) -> list[Band]:
     bands = list(_bands(horizontals, verticals, page.number))
     _fill(bands, page)
     # Where only the columns have borders, the rows are found as in a table that has none.
-    stacked = {_borders(band) for band in bands if _is_stack_of_rows(band)}
+    stacked |= {_borders(band) for band in bands if _is_stack_of_rows(band)}
     bands = [band for band in bands if band.lines and _borders(band) not in stacked]
     taken = {id(word) for band in bands for cell in band.cells for word in cell.words}
     page.words = [word for word in page.words if id(word) not in taken]
@@ -61,7 +61,7 @@ def take_out_bands(page: Page) -> list[Band]:
 def _fill(bands: Sequence[Band], page: Page) -> None:
     words = sorted(page.words, key=_height)
     for band in bands:
-        lefts = _borders(band)
+        lefts = [cell.left for cell in band.cells]
         for word in words[bisect_left(words, band.top, key=_height) : bisect_left(words, band.bottom, key=_height)]:
             if lefts[0] < word.middle < band.cells[-1].right:
                 band.cells[bisect_right(lefts, word.middle) - 1].words.append(word)
@@ -70,8 +70,8 @@ def _fill(bands: Sequence[Band], page: Page) -> None:
         cell.lines = lines_of(cell.words, page.number, cell.right - padding)
 
 
-def _borders(band: Band) -> tuple[float, ...]:
-    return tuple(cell.left for cell in band.cells)
+def _borders(band: Band) -> tuple[int, ...]:
+    return tuple(round(cell.left) for cell in band.cells)
 
 
 def _is_stack_of_rows(band: Band) -> bool:
