@@ -28,7 +28,7 @@ def settle(document: Document, found: Sequence[Found], reading: Reading, struck:
     quoted = _quoted_series(found)
     by_id = _by_id(found)
     withdrawn = struck | {one.item.id for one in found if one.is_in_the_body and one.item.skipped not in ("", HEADING)}
-    repeats, dropped = [], set()
+    repeats, dropped = list[Item](), set[Item]()
     for id_, (best, *others) in by_id.items():
         if reason := _why_no_definition(best, quoted, withdrawn):
             dropped.update(one.item for one in (best, *others))

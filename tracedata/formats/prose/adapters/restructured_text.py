@@ -93,7 +93,7 @@ class _Tree:
         self._path, self._source, self._tree = path, source, tree
         self._line = 1
 
-    def blocks(self, parent: nodes.Element, kind: Kind, level: int, depth: int) -> Iterator[Block]:
+    def blocks(self, parent: nodes.Node, kind: Kind, level: int, depth: int) -> Iterator[Block]:
         for node in parent.children:
             if isinstance(node, nodes.Element) and not isinstance(node, nodes.Invisible):
                 self._line = node.line or self._line
@@ -159,7 +159,7 @@ class _Tree:
             yield from self.blocks(node, "note" if name in _NOTES else kind, level, depth)
 
     def _table(self, table: nodes.Element) -> Block:
-        first, places, rows = self._line, [], []
+        first, places, rows = self._line, list[str](), list[list[Cell]]()
         for row in (row for part in table.children for row in part.children if isinstance(row, nodes.row)):
             line = next((one.line for one in row.findall(nodes.paragraph) if one.line), first)
             place = f"{self._path} line {line}"

@@ -87,6 +87,10 @@ class Draft:
     def text(self) -> str:
         return "\n".join(self.lines)
 
+    @property
+    def _ends_in_colon(self) -> bool:
+        return bool(self.lines) and self.lines[-1].endswith(":")
+
     def takes(self, block: Block) -> bool:
         """Whether the block, which has no tag, goes on with this requirement."""
         start = self.start
@@ -98,7 +102,7 @@ class Draft:
             return False
         if label or block.kind == "note" or labels.role_of_style(block.style):
             return True
-        awaits = bool(self._open and not self._open.value) or (not self._open and self.text.endswith(":"))
+        awaits = bool(self._open and not self._open.value) or (not self._open and self._ends_in_colon)
         if block.kind == "item":
             is_below = start.kind != "item" or block.level > start.level
             return is_below or (bool(start.number) and not block.number) or (awaits and not wording.force(block.text))
@@ -162,7 +166,7 @@ class Draft:
             return True
         if label.role not in ("attribute", "title", "source") or not label.value:
             return False
-        is_listed = block.kind == "item" and not self._open and self.text.endswith(":")
+        is_listed = block.kind == "item" and not self._open and self._ends_in_colon
         return is_listed or (bool(wording.force(label.value)) and not label.name.casefold().startswith("verif"))
 
     def _goes_on(self, label: Label, block: Block, text: str) -> bool:

@@ -53,6 +53,7 @@ def role_of(name: str) -> Role | None:
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
 
 
+@lru_cache(maxsize=1024)
 def role_of_style(style: str) -> Role | Literal["requirement"] | None:
     """Of a style such as "Requirement", "REQ_TEXT" or "Rationale"."""
     if not style:
@@ -65,10 +66,15 @@ def role_of_style(style: str) -> Role | Literal["requirement"] | None:
 
 def label_of(text: str, link_names: Sequence[str] = ()) -> Label | None:
     """The known label that the text begins with. `link_names` are the user's own for lines of links."""
-    if found := _LABEL.match(text):
-        role = "link" if link_names and vocabulary.chosen(link_names, [found[1]]) else role_of(found[1])
-        if role:
-            return Label(role, found[1], _unbracketed(text, found.end()))
+    if link_names and (found := _LABEL.match(text)) and vocabulary.chosen(link_names, [found[1]]):
+        return Label("link", found[1], _unbracketed(text, found.end()))
+    return _known_label(text)
+
+
+@lru_cache(maxsize=1024)  # several rules ask about each block in turn
+def _known_label(text: str) -> Label | None:
+    if (found := _LABEL.match(text)) and (role := role_of(found[1])):
+        return Label(role, found[1], _unbracketed(text, found.end()))
     if len(text) < 30 and (role := role_of(text)) in ("note", "part", "text", "group", "link"):
         return Label(role, text, "")
     if (found := _BARE_LABEL.match(text)) and (role := role_of(found[1])):
@@ -85,7 +91,7 @@ def has_label(text: str) -> bool:
 
 def split_labels(text: str, link_names: Sequence[str] = ()) -> tuple[str, list[Label]]:
     """Take out what is labelled within a paragraph: in brackets, or after the end of a sentence."""
-    kept, labels, start = [], [], 0
+    kept, labels, start = list[str](), list[Label](), 0
     for found in _WITHIN.finditer(text):
         if found[1]:
             inner = [label_of(piece.strip(), link_names) for piece in re.split(r"; (?=[\w ]{3,30}:)", found[1])]

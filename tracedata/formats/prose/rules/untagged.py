@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tracedata.formats.prose.blocks import Block
+from tracedata.formats.prose.blocks import Block, Topic
 from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.drafts import Draft
 from tracedata.formats.prose.rules.gathering import NUMBERS, SENTENCES
@@ -62,7 +62,7 @@ def _has_subject(block: Block) -> bool:
     return block.text[:1].isupper() and not wording.starts_with_verb(block.text)
 
 
-def _is_requirement(block: Block, force: int, topics: set[str]) -> bool:
+def _is_requirement(block: Block, force: int, topics: set[Topic]) -> bool:
     topic = block.section.topic
     if wording.introduces(block.text) and force < wording.SHALL:
         return False

@@ -1,6 +1,7 @@
 """What the words of a sentence or a heading say about it."""
 
 import re
+from functools import lru_cache
 
 from tracedata.formats.prose.blocks import Topic
 
@@ -11,7 +12,7 @@ _MUST = r"must|(?:is|are) required to|muß|darf|dürfen|moet|moeten|dovrà|dovra
 _SHOULD = r"should|sollte|sollten|devrait|devraient|debería|deberían|(?-i:MAY|REQUIRED|RECOMMENDED)"
 # A word in quotation marks is spoken of, as where a document explains its conventions.
 _VERB = re.compile(
-    rf"(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])"
+    rf"\b(?=[smdiar])(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])"
     r"(?! (?:also )?be (?:noted|read (?:by|in conjunction|together)|mentioned))",
     re.I,
 )
@@ -50,6 +51,7 @@ _TITLE_WORDS = 12
 SHOULD, MUST, SHALL = 1, 2, 3
 
 
+@lru_cache(maxsize=1024)  # several rules ask about each block in turn
 def force(text: str) -> int:
     """How strongly the text binds: SHALL, MUST, SHOULD, or 0 if it is not normative."""
     forces = [SHALL if verb["shall"] else MUST if verb["must"] else SHOULD for verb in _VERB.finditer(text)]

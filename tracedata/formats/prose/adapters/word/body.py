@@ -40,7 +40,7 @@ def read_blocks(path: Path, source: Source) -> list[Block]:
 def _part(archive: zipfile.ZipFile, name: str, path: Path) -> etree._Element:
     content = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/\2", archive.read(f"word/{name}.xml"))
     root = parse_xml(content, path)
-    if root.getroottree().docinfo.doctype:
+    if root.getroottree().docinfo.internalDTD is not None:
         raise UserError(f"{path} declares a document type, as no Office file does. Save it again.")
     etree.strip_elements(root, "{*}Fallback", f"{W}sdtPr", f"{W}sdtEndPr")
     etree.strip_tags(root, f"{W}sdt", f"{W}sdtContent", f"{W}customXml")

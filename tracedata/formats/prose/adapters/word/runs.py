@@ -1,7 +1,9 @@
 """The text of one paragraph, as Word shows it."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -30,9 +32,26 @@ class Text:
     boxes: list[etree._Element] = field(default_factory=list)
 
 
+class _Look(NamedTuple):
+    font: str
+    size: float
+    sign: str  # of a superscript or subscript
+    is_bold: bool
+    is_struck: bool
+    is_hidden: bool
+
+
 class Runs:
     def __init__(self, styles: Styles, read_hidden: bool) -> None:
         self._styles, self._read_hidden = styles, read_hidden
+        self._look = cache(self._resolve)
+
+    def _resolve(self, style: str, *own: tuple[str, str]) -> _Look:
+        styles = self._styles
+        about = {**styles.base, **styles[style], **styles[dict(own).get("rStyle", "")], **dict(own)}
+        size, sign = whole_number(about.get("sz"), 20) / 2, _SIGNS.get(about.get("vertAlign", ""), "")
+        flags = is_on(about, "b"), is_on(about, "strike", "dstrike"), is_on(about, "vanish")
+        return _Look(about.get("rFonts", ""), size, sign, *flags)
 
     def with_hidden(self) -> "Runs":
         return Runs(self._styles, read_hidden=True)
@@ -59,13 +78,12 @@ class Runs:
                 self._collect(child, style, text, pieces)
 
     def _run(self, run: etree._Element, style: str, text: Text, pieces: list[tuple[str, str]]) -> None:
-        own = properties_of(run.find(f"{W}rPr"))
-        about = {**self._styles.base, **self._styles[style], **self._styles[own.get("rStyle", "")], **own}
+        look = self._look(style, *properties_of(run[0] if len(run) and run[0].tag == f"{W}rPr" else None).items())
         content = ""
         for child in run:
             tag = child.tag
             if tag == f"{W}t":
-                content += from_font(about.get("rFonts", ""), child.text or "")
+                content += from_font(look.font, child.text or "")
             elif tag in _CHARACTERS:
                 content += _CHARACTERS[tag]
             elif tag == f"{W}sym":
@@ -77,15 +95,15 @@ class Runs:
             elif tag != f"{W}rPr" and len(child):
                 text.boxes += (box for box in child.iter(f"{W}txbxContent") if next(box.iterancestors(f"{W}r")) is run)
         text.whole += content
-        if is_on(about, "strike", "dstrike"):
+        if look.is_struck:
             text.struck += content
-        elif is_on(about, "vanish") and not self._read_hidden:
+        elif look.is_hidden and not self._read_hidden:
             text.hidden += content
         else:
-            pieces.append((_SIGNS.get(about.get("vertAlign", ""), ""), content))
+            pieces.append((look.sign, content))
             if any(map(str.isalpha, content)):
-                text.is_bold &= is_on(about, "b")
-                text.size = text.size or whole_number(about.get("sz"), 20) / 2
+                text.is_bold &= look.is_bold
+                text.size = text.size or look.size
 
 
 def _note_field(instruction: str, text: Text, pieces: list[tuple[str, str]]) -> None:
