@@ -184,3 +184,8 @@ def test_a_folder_of_documents(read_path, tmp_path):
     assert sorted(item.id for item in read.document.items) == ["SW-1", "SW-2", "SW-3"]
     assert (read.links, read.unread) == ({("SYS-1", "SW-2"), ("SYS-2", "SW-3")}, ["The fan shall run."])
     assert read_path(tmp_path, exclude=["draft.md"]).unread == []
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.html", "a.txt"])
+def test_characters_that_nobody_sees_are_left_out(prose, name):
+    assert prose(name, "[SW\u200b-1] The \x1b[32mpump\x1b[0m shall\x01 st\xadop.").texts == {"SW-1": STOP}

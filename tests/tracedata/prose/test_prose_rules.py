@@ -204,3 +204,10 @@ def test_bullets_under_a_heading_of_requirements_need_no_shall(prose):
 def test_a_document_without_requirements_is_refused(prose):
     with pytest.raises(UserError, match=r"no tagged requirement.*--id-pattern"):
         prose("a.md", "# Notes\nWe met on Monday, and had tea.")
+
+
+def test_a_range_or_a_disowned_parent_is_unread(prose):
+    system = "".join(f"[SYS-{n}] Kiln {n} shall heat.\n\n" for n in (1, 2, 3))
+    read = prose("a.md", f"{system}[SW-1] {STOP}\nCovers: SYS-1 - SYS-3\n\n[SW-2] {SOUND}\nCovers: SYS-2 (deleted)")
+    assert read.links == {("SYS-1", "SW-1"), ("SYS-3", "SW-1")}
+    assert read.unread == ["SW-1 Covers: SYS-1 - SYS-3", "SW-2 Covers: SYS-2 (deleted)"]

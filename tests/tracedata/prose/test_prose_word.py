@@ -148,3 +148,46 @@ def test_a_test_report_among_other_tables(prose, word):
 def test_a_damaged_or_encrypted_word_file_is_refused(refused, word, tmp_path, content):
     (tmp_path / "a.docx").write_bytes(word.file(STOP)[:200] if content is None else content)
     assert "damaged, encrypted" in refused("inspect", tmp_path / "a.docx")
+
+
+def test_numbered_clauses_take_their_parts(prose, word):
+    clauses = [(0, "Heating"), (1, STOP), (1, "It shall warn when:"), (2, "the door opens."), (1, "The kiln is blue.")]
+    blocks = [word.paragraph(text, numbered=(1, level), style="Heading1" * (not level)) for level, text in clauses]
+    read = prose(
+        "a.docx", word.file(*blocks[:2], "It shall stay off.", *blocks[2:], lists=[("%1", "%1.%2", "%1.%2.%3")])
+    )
+    assert read.texts == {
+        "1.1": f"{STOP}\nIt shall stay off.",
+        "1.2": "It shall warn when:\n1.2.1 the door opens.",
+        "1.3": "The kiln is blue.",
+    }
+
+
+def test_a_test_case_with_bold_labels_and_a_table_of_steps(prose, word):
+    bold = [word.run(text, "<w:b/>") for text in ("TC-1", "Door", "Requirements covered")]
+    steps = word.table(("Step", "Action", "Expected result"), ("1", "Open it", "The heater shall go off"))
+    read = prose("a.docx", word.file(*bold[:2], steps, bold[2], "SW-3"))
+    assert read.texts == {"TC-1": "| Step | Action | Expected result\n| 1 | Open it | The heater shall go off"}
+    assert (read.items["TC-1"].title, read.links) == ("Door", {("SW-3", "TC-1")})
+
+
+def test_row_numbers_that_start_again_name_different_requirements(prose, word):
+    blocks = []
+    for title, text in (("Functions", "User can log in with a password"), ("Speed", "Pages load within two seconds")):
+        blocks += word.paragraph(title, style="Heading1"), word.table(("No.", "Requirement"), ("1", text))
+    read = prose("a.docx", word.file(*blocks))
+    assert read.texts == {"Functions/1": "User can log in with a password", "Speed/1": "Pages load within two seconds"}
+
+
+def test_a_table_for_each_use_case(prose, word):
+    read = prose(
+        "a.docx",
+        word.file(
+            word.table(("Name: Log in",), ("ID: 01",), ("Actor: User",), ("Flow of events:\nShe types her name.",)),
+            word.table(("Use case name", "Log out"), ("Actor", "User"), ("Description", "She leaves.")),
+        ),
+    )
+    assert [(item.title, item.text, item.id_is_generated) for item in read.document.items] == [
+        ("Log in", "Actor: User\nFlow of events: She types her name.", False),
+        ("Log out", "Actor: User\nShe leaves.", True),
+    ]

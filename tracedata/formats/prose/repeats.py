@@ -75,11 +75,11 @@ def _likelihood(one: Found) -> tuple[bool, ...]:
 def _clashes(best: Found, other: Found) -> bool:
     """Whether the other is a second definition, and no summary, index entry or cross-reference."""
     first, second = ("".join(filter(str.isalnum, one.item.text.casefold())) for one in (best, other))
-    if best.is_row and best.start is other.start:
+    if other.item.id_is_generated or (best.is_row and best.start is other.start):
         return first != second
     if second in first or not other.is_in_the_body:
         return False
-    return bool(wording.force(other.item.text)) or (not other.is_row and _likelihood(best) == _likelihood(other))
+    return bool(wording.force(other.item.text)) or _likelihood(best)[:-1] == _likelihood(other)[:-1]
 
 
 def _why_no_definition(one: Found, quoted: Set[str], withdrawn: Set[str]) -> str:
@@ -99,8 +99,9 @@ def _quoted_series(found: Sequence[Found]) -> set[str]:
     named = set[str]().union(*{one.start: one.parents for one in found}.values())
     counts = Counter(map(shape_of, named))
     defined = Counter(shape_of(one.item.id) for one in found if one.item.id in named)
-    own = {shape_of(one.item.id) for one in found if one.item.id not in named or not one.is_row}
-    return {name for name, count in defined.items() if 5 * count <= counts[name] and name not in own | linking}
+    own = {shape_of(one.item.id) for one in found if not one.is_row}
+    own.update(Counter(shape_of(one.item.id) for one in found if one.item.id not in named) - defined)
+    return {name for name, count in defined.items() if 2 * count < counts[name] and name not in own | linking}
 
 
 def _qualify_restarts(document: Document, found: Sequence[Found]) -> None:
@@ -112,7 +113,7 @@ def _qualify_restarts(document: Document, found: Sequence[Found]) -> None:
         if _clashes(best, other) and best.start.section != other.start.section
     )
     totals = Counter(family_of(one.item.id) for one in found)
-    restarting = {name for name, count in clashing.items() if count > 1 and 4 * count >= totals[name]}
+    restarting = {name for name, count in clashing.items() if (count > 1 or not name) and 4 * count >= totals[name]}
     for one in found:
         if one.item.id and family_of(one.item.id) in restarting:
             section = one.start.section

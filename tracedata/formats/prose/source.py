@@ -1,5 +1,6 @@
 """What an adapter is given: a way to read text and included files, within limits and within one folder."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import read_text
 
+# A terminal's colour codes, control characters, and those that only steer where a line breaks.
+UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0b\x0c\x0e-\x1f\xad\u200b\u2060\ufeff\ufffe\uffff]")
 MAX_TEXT_BYTES = 16 * 2**20
 MAX_INCLUDES, MAX_INCLUDE_DEPTH = 10_000, 20
 _HIDDEN = "this text is hidden; --read-hidden would read it"
@@ -59,7 +62,7 @@ class Source:
         text = read_text(path, MAX_TEXT_BYTES, self.reading.encoding, self.document.assumed)
         if "\0" in text.rstrip("\0"):
             raise UserError(f"{path} is not text. Give it its true ending, or save it again.")
-        return text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+        return UNSEEN.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
     def include(self, name: str, includer: Path, place: str, ending: str) -> list[Block]:
         """The blocks of a file that another includes, whatever its own ending."""

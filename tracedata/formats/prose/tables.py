@@ -19,6 +19,7 @@ from tracedata.support.errors import UserError
 _VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
 _OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
 _OF_REQUIREMENTS = re.compile(r"\b(req|requirements?|anforderung\w*|use case|test case|user story)\b")
+_OF_TESTS = re.compile(r"(test|(test )?(procedure|script|scenario)|test case)( name)?")
 _HEADER_ROWS = 3
 
 
@@ -162,7 +163,7 @@ def _without_remarks(rows: list[Row], ids: Ids) -> tuple[list[Row], dict[str, st
 
 
 def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
-    """Settle the id column where the user's pattern does, or where one has tags and its rival only row numbers."""
+    """Settle the id column by the user's pattern, by tags beside mere row numbers, or by the names of tests."""
     if reading.fields.id:
         return reading
     for start, header in enumerate(rows[:_HEADER_ROWS], start=1):
@@ -173,6 +174,10 @@ def _with_id_column(rows: Sequence[Row], ids: Ids, reading: Reading) -> Reading:
         is_unique = len(tagged) == 1 and len(set(values[tagged[0]])) == len(values[tagged[0]])
         if is_unique and (counted or ids.pattern) and labels.role_of(name := header.cells[tagged[0]]) == "id":
             return _with_field(reading, "id", [name])
+    names = [row.cells[0] for row in rows[1:]]
+    are_names = len(set(names)) == len(names) and all(0 < len(name.split()) < 5 for name in names)
+    if are_names and _OF_TESTS.fullmatch(vocabulary.plain(rows[0].cells[0])) and _link_columns(rows):
+        return reading if vocabulary.best("id", rows[0].cells[1:2]) else _with_field(reading, "id", rows[0].cells[:1])
     return reading
 
 

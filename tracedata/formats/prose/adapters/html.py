@@ -11,7 +11,7 @@ from lxml import etree
 from tracedata.formats.markup import text_of
 from tracedata.formats.prose.adapters.grids import Cell, grid
 from tracedata.formats.prose.blocks import Block, Kind
-from tracedata.formats.prose.source import Source
+from tracedata.formats.prose.source import UNSEEN, Source
 from tracedata.support.errors import UserError
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -20,7 +20,7 @@ _CONTAINERS = {
     *("ul", "ol", "li", "dl", "dt", "dd", "table", "pre", "hr", "figure", "figcaption", "aside", "header", "footer"),
     *("nav", *_HEADINGS),
 }
-_UNSEEN = ("head", "script", "style", "template", "noscript", "svg", "button", "select")
+_NOT_TEXT = ("head", "script", "style", "template", "noscript", "svg", "button", "select")
 _FURNITURE = re.compile(r"(?i)\b(toc|table-of-contents|toctree-wrapper|sphinxsidebar|breadcrumbs?|navbar|headerlink)\b")
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _NOTE = re.compile(r"(?i)\b(admonition\w*|note|footnotes?)\b")
@@ -65,13 +65,13 @@ class _Page:
                 element.tag = "script"
             elif element.tag == "nav" or (element.tag != "body" and element.tag != "html" and _is_furniture(element)):
                 element.tag = "script"
-        etree.strip_elements(root, *_UNSEEN, with_tail=False)
+        etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
         self._line = 1
 
     def within(self, parent: _Element, kind: Kind, level: int, number: str = "") -> Iterator[Block]:
         """The first text has the parent's kind and number."""
         run = etree.Element("span")
-        run.text, line = parent.text, self._line_of(parent)
+        run.text, line = UNSEEN.sub("", parent.text or ""), self._line_of(parent)
         count = int(start) - 1 if (start := parent.get("start", "1")).isdecimal() and len(start) < 9 else 0
         for child in [*parent, None]:
             if child is not None and not _is_container(child):
@@ -89,7 +89,7 @@ class _Page:
                 yield from self._element(child, kind, level, number)
                 number, kind = "", "paragraph" if kind == "item" else kind
             run = etree.Element("span")
-            run.text, line = child.tail, self._line
+            run.text, line = UNSEEN.sub("", child.tail or ""), self._line
 
     def _element(self, element: _Element, kind: Kind, level: int, number: str) -> Iterator[Block]:
         tag, line = element.tag, self._line_of(element)

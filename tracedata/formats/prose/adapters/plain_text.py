@@ -71,7 +71,7 @@ def _without_page_breaks(text: str) -> Iterator[tuple[int, str]]:
         elif is_header and line.strip():
             is_header = False
         else:
-            yield number, line.replace("\f", "").rstrip()
+            yield number, line.rstrip()
 
 
 def _paragraphs(lines: _Lines, path: Path, underlines: list[str]) -> Iterator[Block]:

@@ -14,7 +14,7 @@ from tracedata.formats.prose.rules.labels import Label, Role
 _HALF_BRACKETS = re.compile(r"⌋\s*(?:\((.*)\))?\s*$")
 
 
-_BRACKETED_END = re.compile(r"\[([^\[\]]+)\](\.?)$")
+_BRACKETED_END = re.compile(r"(?:\[|(?<=\. )\()([^\[\]()]+)[\])](\.?)$")
 
 
 class LinkLine(NamedTuple):
@@ -107,7 +107,7 @@ class Draft:
             is_below = start.kind != "item" or block.level > start.level
             return is_below or (bool(start.number) and not block.number) or (awaits and not wording.force(block.text))
         if block.number and start.kind != "heading":
-            return False
+            return bool(start.number) and block.number.startswith(f"{start.number.rstrip('.')}.")
         if awaits or not self.lines or block.level >= max(start.level, 1) * (start.kind != "heading") > 0:
             return start.kind != "item" or awaits or block.level >= start.level
         if is_openfasttrace(self.tag.id):
@@ -140,6 +140,8 @@ class Draft:
                 self.add_label(one, block)
         elif style in ("title", "link", "source", "note", "attribute"):
             self.add_label(Label(style, block.style, text), block)
+        elif block.is_bold and not (self.lines or self.title or self._open) and wording.is_title(text):
+            self.title = text
         elif style == "group":
             name, _, value = text.partition(":")
             self.add_label(Label("attribute", name, value.strip()), block)

@@ -10,7 +10,7 @@ from tracedata.formats.prose.rules.drafts import Draft
 from tracedata.formats.prose.rules.ids import Ids, Tag, is_openfasttrace
 from tracedata.formats.prose.rules.labels import Label
 from tracedata.formats.prose.rules.outline import split
-from tracedata.formats.prose.rules.rows import CARD, as_blocks
+from tracedata.formats.prose.rules.rows import CARD, as_part
 
 TAGS, STYLES, DIRECTIVES, CARDS = "tags", "paragraph styles", "directives", "a table for each requirement"
 NUMBERS, SENTENCES = "paragraph numbers", "sentences without ids"
@@ -47,7 +47,7 @@ def gather(
         elif tag:
             continue  # the heading has said it already
         elif draft and draft.takes(block) and not _is_about_another(blocks, at, draft, tags, defined, ids):
-            for piece in as_blocks(block, ids) if block.kind == "table" else [block]:
+            for piece in as_part(block) if block.kind == "table" else [block]:
                 draft.add(piece)
         else:
             draft = None
@@ -73,7 +73,12 @@ def _give_titles(titled: Sequence[tuple[Draft, Block]], drafts: Sequence[Draft])
     in_section = Counter(id(draft.start.section) for draft in drafts)
     for draft, above in titled:
         is_alone = is_openfasttrace(draft.tag.id) or in_section[id(draft.start.section)] == 1
-        if above.kind == "heading" and is_alone and not draft.title:
+        if (
+            above.kind == "heading"
+            and is_alone
+            and not draft.title
+            and (draft.lines or not wording.topic_of(above.text))
+        ):
             draft.title = above.text
         elif (label := labels.label_of(above.text)) and label.role == "title" and not draft.title:
             draft.title = label.value
@@ -102,7 +107,7 @@ def _directives(block: Block, ids: Ids, link_names: Sequence[str]) -> Iterator[D
         if inner.kind == "directive":
             yield from _directives(inner, ids, link_names)
             continue
-        for piece in as_blocks(inner, ids) if inner.kind == "table" else split(inner, ids):
+        for piece in as_part(inner) if inner.kind == "table" else split(inner, ids):
             if piece.kind != "break":
                 draft.add(piece)
     if not draft.lines and wording.force(draft.title):

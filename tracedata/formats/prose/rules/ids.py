@@ -10,7 +10,7 @@ _NAMED = (
     r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?"
     r"|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?)"
 )
-_PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,12}"
+_PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,20}"
 # With a number, as in SW-1, FR1.1 and "Requirement 4"; or spelt out after capitals, as in REQ-DOOR-LOCK.
 _ANY = (
     rf"{_OPENFASTTRACE}|(?:{_NAMED})\d{{1,6}}(?:[.-]\d{{1,6}}){{0,6}}[a-z]?"

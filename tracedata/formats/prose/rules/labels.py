@@ -28,9 +28,10 @@ _ROLES: dict[Role, str] = {
     r"|allocation|allocated to|importance|effort|stakeholders?",
     "link": r"(covers|satisfies|refines|implements|verifies|validates|fulfill?s|reali[sz]es|derive[sd] from|erfüllt"
     r"|verfeinert|abgeleitet von|(parents?|upstream|child|children)( requirements?| reqs?)?( ids?)?"
-    r"|(covered|satisfied|refined|implemented|verified|validated|tested|reali[sz]ed) by)( requirements?)?",
+    r"|(covered|satisfied|refined|implemented|verified|validated|tested|reali[sz]ed) by)( requirements?)?"
+    r"|requirements? (covered|tested|verified)|(covered|tested|verified) requirements?",
     "source": r"refs?|references?|sources?( requirements?)?|origin|quelle|(up ?)?links?|trace[sd]?( (to|from|up))?"
-    r"|traceability|coverage|(related|linked|system|covered|tested) requirements?|requirements( (covered|tested))?",
+    r"|traceability|coverage|(related|linked|system) requirements?|requirements",
     "group": r"attributes|properties|metadata",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}

@@ -121,7 +121,9 @@ def _find_headings(blocks: list[Block], ids: Ids) -> None:
     for block in blocks:
         sizes[block.size] += len(block.text)
     usual = max(sizes, key=sizes.__getitem__, default=0)
-    found = [block for block in blocks if _looks_like_heading(block, usual, ids)]
+    bare_tags = (at for at, block in enumerate(blocks[:-1]) if ids.is_one(block.text.strip("[]: ")))
+    titles = {blocks[at + 1] for at in bare_tags if not blocks[at + 1].number}
+    found = [block for block in blocks if block not in titles and _looks_like_heading(block, usual, ids)]
     larger = sorted({block.size for block in found if block.size > usual}, reverse=True)
     has_real = any(block.kind == "heading" for block in blocks)
     numbered = {block.size: depth_of(block.number) for block in reversed(found) if block.number}

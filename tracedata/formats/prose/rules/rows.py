@@ -36,7 +36,9 @@ def as_cards(table: Block, ids: Ids) -> list[Block]:
                     card.fields.append((name, value))
                 else:
                     card.inner += [Block("paragraph", "Text:", row.place), Block("paragraph", text, row.place)]
-    return cards if all(card.fields and card.inner for card in cards) else []
+    is_named = any(labels.role_of(name) == "title" and " " in name for name in known)  # as in "Use case name"
+    has_ids = all(any(name == "id" for name, _ in card.fields) for card in cards)
+    return cards if (has_ids or (is_named and len(known) > 2)) and all(card.inner for card in cards) else []
 
 
 def _card(table: Block, row: Row) -> Block:
@@ -71,9 +73,20 @@ def _is_name(cell: str) -> bool:
     return 0 < len(cell.split()) <= _NAME_WORDS and not wording.force(cell) and ": " not in cell
 
 
+def as_part(table: Block) -> Iterator[Block]:
+    """The text of a table within a requirement: its labelled values, or else all of it."""
+    rows = [row for row in table.rows if not row.is_hidden]
+    is_of_labels = all(len(row.cells) == 2 for row in rows) and any(labels.role_of(row.cells[0]) for row in rows[1:])
+    for row in rows[is_of_labels and not labels.role_of(rows[0].cells[0]) :]:
+        cells = list(map(one_line, row.cells))
+        text = f"{cells[0].rstrip(': ')}: {cells[1]}" if is_of_labels else "| " + " | ".join(filter(None, cells))
+        yield Block("paragraph", text, row.place, section=table.section)
+
+
 def as_blocks(table: Block, ids: Ids) -> Iterator[Block]:
     """The text of a table, row by row."""
-    header = table.rows[0].cells if table.rows and all(map(_is_name, table.rows[0].cells)) else []
+    first = table.rows[0].cells
+    header = first if all(_is_name(cell) and not ids.is_one(cell) for cell in first) else []
     is_of_labels = len(header) == 2 and any(labels.role_of(row.cells[0]) for row in table.rows[1:])
     for row in table.rows[is_of_labels and not labels.role_of(header[0]) :]:
         for text in () if row.is_hidden else _texts(row, () if row.cells is header else header, ids):
@@ -87,7 +100,8 @@ def _texts(row: Row, header: Sequence[str], ids: Ids) -> list[str]:
     if len(cells) == 2 and labels.role_of(cells[0][1]):
         return [f"{cells[0][1].rstrip(': ')}: {cells[1][1]}"]
     if not any(wording.force(cell) for _, cell in cells):
-        return ["| " + " | ".join(one_line(cell) for _, cell in cells)]
+        is_tag = ids.is_one(cells[0][1]) and (not header or labels.role_of(header[0]) == "id")
+        return ["| " * (not is_tag) + " | ".join(one_line(cell) for _, cell in cells)]
     # The sentence comes first, after its tag if it has one, and the cells beside it are about it.
     tag = next((cell for _, cell in cells[:2] if ids.is_one(cell.strip("[]:. "))), "")
     text = next(cell for _, cell in cells if wording.force(cell))

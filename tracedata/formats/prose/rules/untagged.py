@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 
 from tracedata.formats.prose.blocks import Block, Topic
 from tracedata.formats.prose.rules import labels, wording
@@ -22,20 +22,37 @@ def find_sentences(blocks: Sequence[Block]) -> dict[Block, Tag]:
     topics = {block.section.topic for block in prose if forces[block]}
     starts: dict[Block, Tag] = {}
     lead: Block | None = None
+    before: Block | None = None
     for block, following in zip(prose, [*prose[1:], None], strict=False):
         if lead and (block.section is not lead.section or not _is_below(block, lead)):
             lead = None
         if lead:
             # A bullet stands for itself only as a whole binding sentence, and not if the lead-in announces it.
             is_start = forces[block] >= wording.MUST and _has_subject(block) and not lead.text.endswith(":")
-        elif following and following.section is block.section and _heads(block, following):
+        elif (before and before.number and not block.number and _goes_on(block, before)) or (following and following.section is block.section and _heads(block, following)):
             is_start = False
         else:
             is_start = _is_requirement(block, forces[block], topics)
         if is_start:
             starts[block] = Tag("", block.text)
             lead = lead or block
-    return starts
+        before = block if is_start else None
+    return starts | {block: Tag("", block.text) for block in _numbered_like(starts, prose)}
+
+
+def _goes_on(block: Block, before: Block) -> bool:
+    return block.section is before.section and wording.refers_back(block.text)
+
+
+def _numbered_like(starts: Container[Block], blocks: Sequence[Block]) -> Iterator[Block]:
+    """Where most of the clauses 2.1, 2.2 and so on are requirements, so is a whole sentence among them."""
+    siblings = defaultdict(list)
+    for block in blocks:
+        if depth_of(block.number) > 1:
+            siblings[block.number.rstrip(".").rpartition(".")[0]].append(block)
+    for same in siblings.values():
+        if 2 * sum(block in starts for block in same) > len(same):
+            yield from (block for block in same if block.text[:1].isupper() and block.text.endswith("."))
 
 
 def _heads(block: Block, following: Block) -> bool:

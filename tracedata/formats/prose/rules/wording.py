@@ -12,12 +12,16 @@ _MUST = r"must|(?:is|are) required to|muß|darf|dürfen|moet|moeten|dovrà|dovra
 _SHOULD = r"should|sollte|sollten|devrait|devraient|debería|deberían|(?-i:MAY|REQUIRED|RECOMMENDED)"
 # A word in quotation marks is spoken of, as where a document explains its conventions.
 _VERB = re.compile(
-    rf"\b(?=[smdiar])(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})(?![\w\"”“'’»/-])(?! not[\"”])"
+    rf"\b(?=[smdiar])(?<![\w\"“„'‘«/-])(?:(?P<shall>{_SHALL})|(?P<must>{_MUST})|{_SHOULD})"
+    r"(?![\w\"”“'’»/-])(?! not[\"”])"
     r"(?! (?:also )?be (?:noted|read (?:by|in conjunction|together)|mentioned))",
     re.I,
 )
 _PRIORITY = re.compile(r"(?i)(\w+: )?(must|should)[ -]have\W*")
-_WILL = re.compile(r"(?i)\b(system|software|application|app|product|users?) (will|can|needs? to|has to)\b")
+_WILL = re.compile(
+    r"(?i)\b(system|software|application|app|product|users?) (will|can|needs? to|has to)\b"
+    r"|^as an? .{2,60}\bI (want|need|can|would)"
+)
 _REFERS_BACK = re.compile(
     r"(It|Its|They|Their|This(?! (section|chapter|document))|These|That|Those|Such|Otherwise|Then|Doing so"
     r"|In (this|that|such a|either) case|If (so|not|it|this|they)|Es|Er|Sie|Dies\w*|Dabei|Andernfalls|Sonst)\b|[a-z]"

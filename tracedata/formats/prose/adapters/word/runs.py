@@ -11,6 +11,7 @@ from tracedata.formats.markup import as_script
 from tracedata.formats.prose.adapters.symbols import from_font
 from tracedata.formats.prose.adapters.word.equations import M, equation_text
 from tracedata.formats.prose.adapters.word.styles import Styles, W, is_on, properties_of, whole_number
+from tracedata.formats.prose.source import UNSEEN
 
 _CHARACTERS = {f"{W}tab": "\t", f"{W}ptab": "\t", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 _SIGNS = {"superscript": "^", "subscript": "_"}
@@ -62,7 +63,7 @@ class Runs:
         for sign, same in groupby(pieces, key=lambda piece: piece[0]):  # Word splits runs anywhere
             joined = "".join(piece for _, piece in same)
             text.live += as_script(sign, joined) if sign else joined
-        text.live = text.live.replace("\xad", "").strip()
+        text.live = UNSEEN.sub("", text.live).strip()
         return text
 
     def _collect(self, parent: etree._Element, style: str, text: Text, pieces: list[tuple[str, str]]) -> None:
