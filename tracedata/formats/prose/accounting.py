@@ -17,7 +17,7 @@ _SHAPES_SHOWN = 12
 
 def report_sentences(document: Document, loose: Sequence[Block], is_among_others: bool) -> None:
     """The blocks of one file that belong to no requirement. `is_among_others` if only other files have any."""
-    normative = list(filter(_is_normative, loose))
+    normative = [one for block in loose for one in (block, *_rows_of(block)) if _is_normative(one)]
     if not is_among_others:
         reason = "a normative sentence belongs to no requirement; give it an id"
         document.unread += [Unread(block.place, reason, block.text) for block in normative]

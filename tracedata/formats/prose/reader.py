@@ -99,6 +99,8 @@ def _lay_out(
             continue
         elif tables.is_history(block):
             document.skipped.append(f"{block.place}: is a revision history")
+        elif tables.lists_steps(block):
+            result.append(block)
         elif cards := as_cards(block, ids):
             result += cards
         else:

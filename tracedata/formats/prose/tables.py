@@ -76,6 +76,14 @@ def _binds(block: Block) -> bool:
     return any(wording.force(cell) for row in block.rows for cell in row.cells)
 
 
+def lists_steps(block: Block) -> bool:
+    """Those of the one test or use case above it."""
+    first, *others = map(vocabulary.plain, block.rows[0].cells)
+    is_counted = bool(re.fullmatch(r"(test )?steps?( (no|nr|number|#))?|schritt", first))
+    is_numbered = first in ("#", "no", "nr") and bool({"action", "step", "test step"} & set(others))
+    return bool(others) and len(block.rows) > 1 and (is_counted or is_numbered) and not vocabulary.best("id", others)
+
+
 def joined(blocks: Iterable[Block], ids: Ids) -> list[Block]:
     """A table without a header goes on from the table before, if its ids do: it gets that one's header."""
     result: list[Block] = []

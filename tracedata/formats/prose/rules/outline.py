@@ -121,7 +121,7 @@ def _find_headings(blocks: list[Block], ids: Ids) -> None:
     for block in blocks:
         sizes[block.size] += len(block.text)
     usual = max(sizes, key=sizes.__getitem__, default=0)
-    bare_tags = (at for at, block in enumerate(blocks[:-1]) if ids.is_one(block.text.strip("[]: ")))
+    bare_tags = (at for at, block in enumerate(blocks[:-1]) if _is_bare_tag(block.text, ids))
     titles = {blocks[at + 1] for at in bare_tags if not blocks[at + 1].number}
     found = [block for block in blocks if block not in titles and _looks_like_heading(block, usual, ids)]
     larger = sorted({block.size for block in found if block.size > usual}, reverse=True)
@@ -138,6 +138,10 @@ def _find_headings(blocks: list[Block], ids: Ids) -> None:
                 depth_of(block.number) or (9 if block.size <= usual else numbered.get(block.size, 1))
             )
         block.kind = "heading"
+
+
+def _is_bare_tag(text: str, ids: Ids) -> bool:
+    return ids.is_one(text.strip("[]: ")) and any(map(str.isdigit, text))
 
 
 def _looks_like_heading(block: Block, usual_size: float, ids: Ids) -> bool:

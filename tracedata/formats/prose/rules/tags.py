@@ -141,6 +141,7 @@ def _is_sure(found: Sequence[_Candidate], is_known: bool, normative: int) -> boo
         return False
     is_labelled = all((label := labels.label_of(one.block.text)) and label.role == "id" for one in defining)
     is_named = is_known or is_labelled or 2 * sum(map(names_requirement, distinct)) > len(distinct)
+    is_named &= len(distinct) > 1 or _is_numbered(defining) or defining[0].block.kind == "heading"
     is_marked = any(one.tag.is_marked for one in defining)
     if found[0].tag.is_trailing and found[0].block.kind != "heading":
         is_unique = len(distinct) >= 0.9 * len(defining)

@@ -29,7 +29,7 @@ def find_sentences(blocks: Sequence[Block]) -> dict[Block, Tag]:
         if lead:
             # A bullet stands for itself only as a whole binding sentence, and not if the lead-in announces it.
             is_start = forces[block] >= wording.MUST and _has_subject(block) and not lead.text.endswith(":")
-        elif (before and before.number and not block.number and _goes_on(block, before)) or (following and following.section is block.section and _heads(block, following)):
+        elif (before and _goes_on(block, before)) or (following and _heads(block, following)):
             is_start = False
         else:
             is_start = _is_requirement(block, forces[block], topics)
@@ -41,7 +41,8 @@ def find_sentences(blocks: Sequence[Block]) -> dict[Block, Tag]:
 
 
 def _goes_on(block: Block, before: Block) -> bool:
-    return block.section is before.section and wording.refers_back(block.text)
+    is_within_clause = block.section is before.section and bool(before.number) and not block.number
+    return is_within_clause and wording.refers_back(block.text)
 
 
 def _numbered_like(starts: Container[Block], blocks: Sequence[Block]) -> Iterator[Block]:
@@ -57,7 +58,7 @@ def _numbered_like(starts: Container[Block], blocks: Sequence[Block]) -> Iterato
 
 def _heads(block: Block, following: Block) -> bool:
     """Whether it only names or announces the requirements below it."""
-    if not _is_below(following, block):
+    if following.section is not block.section or not _is_below(following, block):
         return False
     return wording.is_title(block.text) or (wording.announces(block.text) and _has_subject(following))
 

@@ -23,7 +23,8 @@ _WILL = re.compile(
     r"|^as an? .{2,60}\bI (want|need|can|would)"
 )
 _REFERS_BACK = re.compile(
-    r"(It|Its|They|Their|This(?! (section|chapter|document))|These|That|Those|Such|Otherwise|Then|Doing so"
+    r"(It(?! \w+ be \w+ (to|for|that)\b)"
+    r"|Its|They|Their|This(?! (section|chapter|document))|These|That|Those|Such|Otherwise|Then|Doing so"
     r"|In (this|that|such a|either) case|If (so|not|it|this|they)|Es|Er|Sie|Dies\w*|Dabei|Andernfalls|Sonst)\b|[a-z]"
 )
 _INTRODUCES = re.compile(
