@@ -30,7 +30,11 @@ from tracerank.rules import Rule, RuleSearch
 from tracerank.validation import Split
 
 _TRIALS_BEFORE_PRUNING = 3
-_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
+_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "collapsed": TrialState.PRUNED}
+
+
+class _NoTrialFinishedError(UserError):
+    pass
 
 
 def trial_state(outcome: str) -> TrialState:
@@ -57,7 +61,7 @@ class Search:
         chosen: list[Point] = []
         for stage in range(len(self.config.search)):
             space = self.config.space(stage)
-            chosen.append(self._search_stage(space, chosen) if self.config.trial_count(stage) else space.grid()[0])
+            chosen.append(self._winner(space, chosen) if self.config.trial_count(stage) else space.grid()[0])
         return chosen
 
     def validated_rule(self, method: Method) -> Rule | None:
@@ -66,7 +70,15 @@ class Search:
             return None
         return self.rule_search.fit([(self.fits.scores(method, split)[0], split.truth) for split in self.inner])
 
-    def _search_stage(self, space: Space, earlier: list[Point]) -> Point:
+    def _winner(self, space: Space, earlier: list[Point]) -> Point:
+        before = len(self.trials)
+        if self.config.drop_collapsed:
+            with suppress(_NoTrialFinishedError):
+                return self._search_stage(space, earlier, drops_collapsed=True)
+            del self.trials[before:]  # none is left, so the best of the collapsed ones must do
+        return self._search_stage(space, earlier, drops_collapsed=False)
+
+    def _search_stage(self, space: Space, earlier: list[Point], drops_collapsed: bool) -> Point:
         count = self.config.trial_count(len(earlier))
         study = optuna.create_study(
             direction="maximize",
@@ -81,7 +93,7 @@ class Search:
         for _ in range(count):
             trial = study.ask(distributions)
             values: list[float] = []
-            outcome = self._try(trial, space, earlier, values)
+            outcome = self._try(trial, space, earlier, values, drops_collapsed)
             outcomes.append(outcome)
             study.tell(trial, fmean(values) if outcome == "complete" else None, trial_state(outcome))
             say(f"stage {len(earlier) + 1} {trial.params}: {outcome}, {self.objective} {values}")
@@ -98,17 +110,19 @@ class Search:
                 self.advance()
         if "complete" not in outcomes:
             causes = ", ".join(sorted(set(outcomes)))
-            raise UserError(f"No trial of stage {len(earlier) + 1} finished ({causes}). Change its search space.")
+            raise _NoTrialFinishedError(
+                f"No trial of stage {len(earlier) + 1} finished ({causes}). Change its search space."
+            )
         return study.best_params
 
-    def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float]) -> str:
+    def _try(self, trial: Trial, space: Space, earlier: list[Point], values: list[float], drops_collapsed: bool) -> str:
         """Put each inner fold's objective in `values`, and say how the trial ended."""
         method = self.build([*earlier, trial.params])
         keep_weights = any(map(self.config.trial_count, range(len(earlier) + 1, method.stage_count)))
         method = method.first_stages(len(earlier) + 1)
         epochs = space.shared_epochs()
         try:
-            for split in () if self.config.prune else self.inner:
+            for split in () if self.config.prune or drops_collapsed else self.inner:
                 with suppress(Timeout):  # first make the fits that no other worker is making
                     self.fits.scores(method, split, epochs, keep_weights, wait=False)
             outcomes = []
@@ -119,6 +133,10 @@ class Search:
                     measure(scored, (fitted or own).links(scored), truth)[self.objective]
                     for scored, own, truth in outcomes
                 ]
+                scored, own, truth = outcomes[-1]
+                is_one_class = (fitted or own).links(scored).sum() in (0, len(truth))
+                if drops_collapsed and is_one_class and len(values) < len(self.inner):
+                    return "collapsed"
                 trial.report(fmean(values), len(values))
                 if self.config.prune and len(values) < len(self.inner) and trial.should_prune():
                     return "pruned"

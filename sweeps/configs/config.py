@@ -45,6 +45,7 @@ class MethodConfig(Settings):
     sampler: Literal["grid", "tpe"] = "grid"
     trials: int = Field(20, ge=1)
     prune: bool = False
+    drop_collapsed: bool = False
     search: list[dict[str, Dimension]] = Field(default_factory=list)
 
     _expand = field_validator("datasets", "train_on", "leave_out")(_expanded)

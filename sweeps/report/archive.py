@@ -51,7 +51,7 @@ def _row(fold: dict[str, Any]) -> list[object]:
     cells = [fold.get(name, "") for name in _DESCRIPTION]
     if fold["status"] != "done":
         return cells + [""] * (len(_MEASURES) + len(_DETAILS))
-    failed = sum(trial["outcome"] not in ("complete", "pruned") for trial in fold["trials"])
+    failed = sum(trial["outcome"] not in ("complete", "pruned", "collapsed") for trial in fold["trials"])
     details = (
         json.dumps(fold["settings"]),
         "{kind} {value:g}".format(**fold["rule"]),

@@ -1,6 +1,7 @@
 """`tracefit sweep` with real processes, and with things going wrong."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -119,6 +120,31 @@ def test_tpe_searches_a_range_and_prunes(plugin, write_config, tracefit, tmp_pat
         assert len(record["trials"]) == 15 > len(complete)
         assert record["settings"] == [max(complete, key=lambda trial: sum(trial["values"]))["params"]]
         assert all(len(trial["values"]) < 3 for trial in record["trials"] if trial["outcome"] == "pruned")
+
+
+@pytest.mark.parametrize(("cuts", "outcomes"), [([2, 0.2], ["collapsed", "complete"]), ([2, 3], ["complete"] * 2)])
+def test_a_collapsed_trial_is_dropped_unless_all_are(plugin, write_config, tmp_path, cuts, outcomes):
+    from sweeps.configs.config import load_config
+    from sweeps.execution.worker import work_on
+    from sweeps.plan import Sweep
+    from sweeps.store.folder import SweepFolder
+
+    config = write_config("", overlap(cut=cuts) + "drop_collapsed = true", EXAMPLE)
+    work_on(unit := Sweep(load_config(str(config))).units[0], folder := SweepFolder(tmp_path))
+    trials = [(trial["outcome"], len(trial["values"])) for trial in folder.record(unit.name)["trials"]]
+    assert trials == [(outcome, 1 if outcome == "collapsed" else 3) for outcome in outcomes]
+
+
+def test_the_journal_needs_no_symlinks(reference, tracefit, tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError("as on Windows")
+
+    folder = shutil.copytree(reference[1], tmp_path / "sweep")
+    journal = folder / "studies.log"
+    journal.unlink()
+    monkeypatch.setattr(os, "symlink", refuse)
+    tracefit("sweep", "report", folder)
+    assert journal.stat().st_size
 
 
 def test_any_change_gives_new_units(write_config, root, tmp_path):
