@@ -143,7 +143,7 @@ def test_the_journal_needs_no_symlinks(reference, tracefit, tmp_path, monkeypatc
     journal = folder / "studies.log"
     journal.unlink()
     monkeypatch.setattr(os, "symlink", refuse)
-    tracefit("sweep", "report", folder)
+    tracefit("sweep", "report", "--output", folder)
     assert journal.stat().st_size
 
 

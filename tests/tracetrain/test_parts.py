@@ -144,11 +144,11 @@ def test_a_large_linear_layer_gives_torchs_own_output_and_gradients(bias):
     torch.testing.assert_close(output_and_gradients(), stock, atol=1e-4, rtol=0)
 
 
-def test_the_cache_keeps_to_its_budget_and_to_the_shelf_in_use():
+def test_the_cache_keeps_to_its_budget_and_to_the_layers_in_use():
     cache, output = FrozenCache(budget_gb=250e-9), torch.zeros(25)
-    for data_folder in ("old", "new"):
+    for layers in ("old", "new"):
         for tokens in (b"a", b"b", b"c"):
-            cache.offer(data_folder, tokens, output)
+            cache.offer(layers, tokens, output)
     assert cache.bytes_used == 200
     assert [cache.get("new", tokens) is not None for tokens in (b"a", b"b", b"c")] == [True, True, False]
     assert cache.get("old", b"a") is None
