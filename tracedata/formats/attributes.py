@@ -40,6 +40,7 @@ def describe(item: Item, values: Iterable[tuple[str, str]]) -> None:
                 _take_in(item, role, name, value)
 
 
+@lru_cache(maxsize=1024)
 def is_given_up(text: str) -> bool:
     """Whether a status, or a whole text, is a word such as "Deleted" or "Obsolete"."""
     return len(text) < 20 and any(pattern.fullmatch(vocabulary.plain(text)) for pattern in (_GONE, _IN_DOUBT))
@@ -48,7 +49,7 @@ def is_given_up(text: str) -> bool:
 def _take_in(item: Item, role: str, name: str, value: str) -> None:
     word = value.casefold()
     item.derived |= role == "derived" and word in _YES
-    if role == "status" and _GONE.fullmatch(vocabulary.plain(value)):
+    if role == "status" and is_given_up(value) and _GONE.fullmatch(vocabulary.plain(value)):
         item.skipped = item.skipped or f"has the status '{value}'"
     elif role == "status" and is_given_up(value):
         item.doubtful_status = value

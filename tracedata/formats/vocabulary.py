@@ -153,15 +153,18 @@ def may_hold_links(column: str) -> bool:
     return not is_about and bool(direction(column) or _EITHER_WAY.search(words) or _LINK_COLUMN.search(words))
 
 
+@lru_cache(maxsize=1024)
 def is_former(name: str) -> bool:
     """Whether a field holds what is not in force, as "Old parent" does."""
     return bool(_FORMER.search(plain(name)))
 
 
+@lru_cache(maxsize=1024)
 def never_traces(kind: str) -> bool:
     return bool(_NEVER.search(plain(kind))) or is_former(kind)
 
 
+@lru_cache(maxsize=1024)
 def says_it_traces(kind: str) -> bool:
     return bool(direction(kind) or _EITHER_WAY.search(plain(kind))) and not never_traces(kind)
 
@@ -170,6 +173,7 @@ def names_an_upper_level(name: str) -> bool:
     return bool(_UPPER_LEVEL.fullmatch(plain(name)))
 
 
+@lru_cache(maxsize=1024)
 def names_requirements(name: str) -> bool:
     return bool(re.search(rf"\b({_REQUIREMENT}|[hl]lrs?)\b|anforderung", plain(name)))
 
@@ -185,6 +189,7 @@ def tracing_kinds(kinds: Sequence[str], wanted: Sequence[str]) -> list[str]:
     return [*filter(says_it_traces, kinds)] or [kind for kind in kinds if not never_traces(kind)]
 
 
+@lru_cache(maxsize=1024)
 def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:
     words = plain(name)
     if re.search(rf"(?<!\bno )(?<!not a )(?<!\bnon )\b{_REQUIREMENT}\b", words):
@@ -193,12 +198,14 @@ def role_of_type(name: str) -> Literal["heading", "note", "requirement"] | None:
     return "heading" if _HEADING.fullmatch(words) else "note" if _NOTE.fullmatch(words) else None
 
 
+@lru_cache(maxsize=1024)
 def names_tests(name: str) -> bool:
     """Whether a type, a level or a heading is that of tests. "Test requirements" are not."""
     words = plain(name)
     return bool(_TESTS.search(words)) and not re.search(rf"\b{_REQUIREMENT}$", words)
 
 
+@lru_cache(maxsize=1024)
 def outcome_of(result: str) -> Literal["passed", "failed", "skipped", "never run"] | None:
     words = result.strip() if result.strip() in _RESULT_SIGNS else plain(result)
     return next((outcome for outcome, pattern in _OUTCOMES.items() if re.fullmatch(pattern, words)), None)

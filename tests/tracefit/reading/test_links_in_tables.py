@@ -66,6 +66,8 @@ def test_a_merged_cell_counts_for_each_of_its_rows(desk):
         ("Confirmed", ("x", "", ""), {"SYS-1>SW-1"}),
         ("Status", ("Approved", "Deleted", "Rejected"), {"SYS-1>SW-1"}),
         ("label", ("1E+00", "0E+00", "1.00"), {"SYS-1>SW-1", "SYS-3>SW-3"}),
+        ("Type", ("satisfies", "conflicts with", "duplicates"), {"SYS-1>SW-1"}),
+        ("Coverage", ("full", "partial", "none"), {"SYS-1>SW-1", "SYS-2>SW-2"}),
         ("Seen", ("yes", "yes", "yes"), ALL),
     ],
 )
@@ -228,6 +230,7 @@ def test_a_requirement_that_may_be_given_up_does_not_cover_unseen(desk):
         (["02-Jan", "It shall stop.", "SYS-2"], "is a date"),
         (["TBD", "It shall stop.", "SYS-2"], "placeholder"),
         (["", "Stop", "SYS-2"], "has no id"),
+        (["", "- and stop", ""], "has no id"),
     ],
 )
 def test_a_broken_cell_is_no_coverage(desk, row, reason):
@@ -331,7 +334,7 @@ def test_the_shared_cases(desk, shared, folder, inputs, links, findings):
         ("cases/numbers-of-another-list/tests.csv", (3, 0, 0)),
         ("cases/placeholder-ids/a.xlsx", (3, 0, 2)),
         ("formats/xlsx/gmat_requirements.xlsx", (1138, 0, 18 + 2)),
-        ("formats/xlsx/reqm2_requirements.ods", (68, 0, 0)),
+        ("formats/xlsx/reqm2_requirements.ods", (68, 0, 1)),
         ("formats/csv/d365_ado_upload.csv", (95 + 695 + 2337, 3032, 0)),
         ("formats/test_tools/qtest_export.xls", (5, 0, 0)),
         ("formats/test_tools/testrail_export.xml", (5, 0, 0)),

@@ -108,7 +108,8 @@ def test_a_requirement_is_verified_through_its_children(desk):
 
 def test_a_real_run_of_pytest(desk):
     tests = (
-        'import pytest\n\n\nclass TestHeat:\n    @pytest.mark.parametrize("x", [1, "a.b/c"])\n    def test_holds(self, x):\n'
+        'import pytest\n\n\nclass TestHeat:\n    @pytest.mark.parametrize("x", [1, "a.b/c"])\n'
+        "    def test_holds(self, x):\n"
         "        # @llr SYS-1\n        assert x\n\n\nclass TestDoor:\n    def test_holds(self):\n        # @llr SYS-2\n"
         "        assert not helper()\n\n\n@pytest.mark.skip\ndef test_logs():\n    # @llr SYS-3\n    pass\n\n\n"
         "def test_left_out():\n    # @llr SYS-3\n    pass\n\n\ndef helper():\n    return 1\n"
@@ -134,14 +135,16 @@ JAVA = {
     "src/test/java/kiln/KilnTest.java": f"package kiln;\nclass KilnTest {{\n{three('@Test void NAME() {}', *NAMES)}}}"
 }
 SCRIPT = {
-    "test/kiln.test.js": f"describe('the kiln', () => {{\n{three('it(`NAME`, () => {});', 'heats', 'heats up', 'logs')}}});"
+    "test/kiln.test.js": f"describe('the kiln', () =>"
+    f" {{\n{three('it(`NAME`, () => {});', 'heats', 'heats up', 'logs')}}});"
 }
 RUNNERS = {
     "Maven": (JAVA, 'classname="kiln.KilnTest" name="{}"', ("heats", "heatsUp(int)[2]")),
     "Gradle": (JAVA, 'classname="kiln.KilnTest" name="{}()"', ("heats", "heatsUp")),
     "nextest": (
         {
-            "kiln/src/heat/mod.rs": f"#[cfg(test)]\nmod tests {{\n{three('#[test] fn NAME() {}', 'heats', 'heats_up', 'logs')}}}"
+            "kiln/src/heat/mod.rs": f"#[cfg(test)]\n"
+            f"mod tests {{\n{three('#[test] fn NAME() {}', 'heats', 'heats_up', 'logs')}}}"
         },
         'classname="kiln" name="heat::tests::{}"',
         ("heats", "heats_up"),
@@ -163,7 +166,9 @@ RUNNERS = {
     ),
     "dotnet": (
         {
-            "Kiln.Tests/HeatTests.cs": f"namespace Kiln.Tests {{ class HeatTests {{\n{three('[Fact] void NAME() {}', *NAMES)}}} }}"
+            "Kiln.Tests/HeatTests.cs": "namespace Kiln.Tests { class HeatTests {\n"
+            + three("[Fact] void NAME() {}", *NAMES)
+            + "} }"
         },
         'classname="Kiln.Tests.HeatTests" name="{}"',
         ("heats", "heatsUp(degrees: 1.5)"),

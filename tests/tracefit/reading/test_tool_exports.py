@@ -16,17 +16,21 @@ JSON_STEPS = [
     for steps in ([("Heat it.", "It is hot."), ("Wait.", "It holds.")], [("Open it.", "It stops.")])
 ]
 EXPORTS = {
-    "TestRail": "ID,Title,References,Section,Section Description,Steps,Steps (Step),Steps (Expected Result),Suite ID,Steps\n"
-    "C1,Steady,SYS-1,Heat,Checks that need a hot kiln and much time.,,Heat it.,It is hot.,S1,\n,,,,,,Wait.,It holds.,,\n"
+    "TestRail": "ID,Title,References,Section,Section Description,Steps,Steps (Step),Steps (Expected Result),Suite ID,"
+    "Steps\n"
+    "C1,Steady,SYS-1,Heat,Checks that need a hot kiln and much time.,,Heat it.,It is hot.,S1,\n,,,,,,Wait.,It holds.,"
+    ",\n"
     "C2,Door,SYS-2,Heat,Checks that need a hot kiln and much time.,,Open it.,It stops.,S1,\n",
     "qTest": "Name,Id,Type,Description,Test Step #,Test Step Description,Test Step Expected Result,Requirement Ids,"
     "Requirements\nSteady,TC-1,Manual,,1,Heat it.,It is hot.,SYS-1,Hold the heat\n"
-    "Steady,TC-1,Manual,,2,Wait.,It holds.,SYS-1,Hold the heat\nDoor,TC-2,Automation,,1,Open it.,It stops.,SYS-2,Stop\n",
+    "Steady,TC-1,Manual,,2,Wait.,It holds.,SYS-1,Hold the heat\nDoor,TC-2,Automation,,1,Open it.,It stops.,SYS-2,"
+    "Stop\n",
     "Zephyr Scale": "Key,Name,Status,Folder,Coverage (Issues),Test Script (Step-by-Step) - Step,"
     "Test Script (Step-by-Step) - Test Data,Test Script (Step-by-Step) - Expected Result,Test Script (Plain Text)\n"
     "K-T1,Steady,Draft,/Heat,SYS-1,Heat it.,,It is hot.,\n,,,,,Wait.,,It holds.,\n"
     'K-T2,Door,Approved,/Heat,SYS-2,,,,"Open it.\nIt stops."\n',
-    "Zephyr Squad": "ExecutionId,Issue Key,Test Summary,Executed By,StepId,OrderId,Step,Test Data,Expected Result,Covers\n"
+    "Zephyr Squad": "ExecutionId,Issue Key,Test Summary,Executed By,StepId,OrderId,Step,Test Data,Expected Result,"
+    "Covers\n"
     "9,K-1,Steady,user_1,71,1,Heat it.,,It is hot.,SYS-1\n,,,,72,2,Wait.,,It holds.,\n"
     "10,K-2,Door,user_1,73,1,Open it.,,It stops.,SYS-2\n",
     "Xray's importer": "TCID;Test Summary;Component;Component;Action;Data;Result;Links\n"
@@ -46,6 +50,10 @@ EXPORTS = {
     "Azure DevOps": "ID,Work Item Type,Title,Test Step,Step Action,Step Expected,State,Tests\n"
     "41,Test Case,Steady,,,,Design,SYS-1\n,,,1,Heat it.,It is hot.,,\n,,,2,Wait.,It holds.,,\n"
     "42,Test Case,Door,,,,Design,SYS-2\n,,,1,Open it.,It stops.,,\n",
+    "Gherkin in columns": 'ID,When,Then,Requirement\nT1,"Heat it.\nIt is hot.\nWait.",It holds.,SYS-1\n'
+    "T2,Open it.,It stops.,SYS-2\n",
+    "Jira's two parent columns": 'Issue key,Description,Parent,Parent key\nK-1,"Heat it.\nIt is hot.\nWait.\n'
+    'It holds.",90,SYS-1\nK-2,"Open it.\nIt stops.",91,SYS-2\n',
     "a sheet with a row for each link": "Requirement ID,Test Case ID,Test Name,Steps,Expected Result\n"
     'SYS-1,T1,Steady,"Heat it.\nIt is hot.\nWait.",It holds.\nSYS-2,T2,Door,Open it.,It stops.\n'
     'SYS-1,T1,Steady,"Heat it.\nIt is hot.\nWait.",It holds.\n',
@@ -73,7 +81,8 @@ XML = {
     "</requirements></testcase></testsuite>",
     "Zephyr Scale": '<project><testCases><testCase key="C1"><name>Steady</name><folder>Heat</folder><issues><issue>'
     "<key>SYS-1</key></issue><issue><key>SYS-2</key></issue></issues><testScript><steps><step><description>Heat it."
-    "</description><expectedResult>It is hot.</expectedResult></step></steps></testScript></testCase></testCases></project>",
+    "</description><expectedResult>It is hot.</expectedResult></step></steps></testScript></testCase></testCases>"
+    "</project>",
 }
 
 
@@ -100,7 +109,8 @@ def test_a_test_without_an_id_is_no_step_of_the_one_above(desk):
 
 def test_tests_without_ids_go_by_their_names(desk):
     desk.write(
-        cases="Test Name,Step Name,Description (Design Steps)\nSteady,Step 1,Heat.\nSteady,Step 2,Wait.\nDoor,Step 1,Open.\n"
+        cases="Test Name,Step Name,Description (Design Steps)\nSteady,Step 1,Heat.\n"
+        "Steady,Step 2,Wait.\nDoor,Step 1,Open.\n"
     )
     assert list(desk.texts("cases.csv").values()) == ["Heat.\nWait.", "Open."]
 
@@ -164,7 +174,8 @@ def test_a_relation_to_a_core_artifact_of_doors_next(desk, reqif_text):
     one = {key: (key, "Requirement", {"ReqIF.ForeignID": key.upper(), "ReqIF.Text": f"Do {key}."}) for key in "ab"}
     extension = (
         "<TOOL-EXTENSIONS><REQ-IF-TOOL-EXTENSION><SPEC-OBJECT-EXTENSION><SPEC-OBJECT-REF>a</SPEC-OBJECT-REF>"
-        "<CORE-SPEC-OBJECT-REF>core</CORE-SPEC-OBJECT-REF></SPEC-OBJECT-EXTENSION></REQ-IF-TOOL-EXTENSION></TOOL-EXTENSIONS>"
+        "<CORE-SPEC-OBJECT-REF>core</CORE-SPEC-OBJECT-REF></SPEC-OBJECT-EXTENSION></REQ-IF-TOOL-EXTENSION>"
+        "</TOOL-EXTENSIONS>"
     )
     content = reqif_text({"High": [one["a"]], "Low": [one["b"]]}, [("b", "core", "Satisfies")])
     Path("a.reqif").write_text(content.replace("</REQ-IF>", f"{extension}</REQ-IF>"))

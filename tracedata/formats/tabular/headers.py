@@ -19,7 +19,7 @@ _HISTORY = re.compile(
 )
 _VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
 _OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
-_NOT_IN_A_HEADER = re.compile(r"\d|[.!?]\0")
+_NOT_IN_A_HEADER = re.compile(r"\d|(?s:^.{41})|(?<!N[or])[.!]$")
 
 
 def parts_of(table: Table) -> Iterator[Table]:
@@ -35,9 +35,7 @@ def parts_of(table: Table) -> Iterator[Table]:
 
 
 def _is_a_header(cells: list[str], least: int) -> bool:
-    if _NOT_IN_A_HEADER.search("\0".join(cells) + "\0") and not any(cell.endswith("No.") for cell in cells):
-        return False
-    if sum(map(bool, cells)) < least or max(map(len, cells)) > 40:
+    if any(map(_NOT_IN_A_HEADER.search, cells)) or sum(map(bool, cells)) < least:
         return False
     return bool(vocabulary.best("id", cells) and vocabulary.best("text", cells)) or heads_links(cells)
 
@@ -179,6 +177,8 @@ def _id_columns(columns: Columns) -> list[int]:
     # "SW ID" goes with "SW text", and with the file sw.csv.
     for about in (names[wording], columns.table.title):
         rivals = [at for at in rivals if _own_words(names[at]) & _own_words(about)] or rivals
+    if not (vocabulary.names_requirements(names[wording]) or columns.mostly(wording, vocabulary.is_normative)):
+        rivals = [at for at in rivals if tools.is_test(names[at]) and at < wording] or rivals
     return [at for at in rivals if not vocabulary.names_an_upper_level(names[at])] or rivals
 
 

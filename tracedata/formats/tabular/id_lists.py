@@ -17,7 +17,7 @@ _JOINT = re.compile(r"(?i)[\s\]]*(?:(\.\.+|[…–-]|(?:to|through|thru|bis)\b)|
 _FINGERPRINT = re.compile(r":[\w=+/-]{20,}$")  # Doorstop's
 _DOORS_LINK = re.compile(r"\{LINK id=([\w.-]+)[^{}]*\}")
 _TOKEN = re.compile(r"\w+(?:[-.~]\w+)*")
-_NAMED = re.compile(r"(?=.*[^\W\d_]).*[\d_~-]")  # unlike a bare number or a plain word
+_NAMED = re.compile(r"(?=.*[^\W\d_]).*[\d_~-]")
 _NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "tbd", "derived"}
 _DISOWNED = re.compile(
     r"(?i)\W*(deleted|removed|obsolete|withdrawn|superseded|old|was|former(ly)?|previous(ly)?|rejected|wrong|n/a|tb[cd]"
@@ -32,6 +32,7 @@ _ERROR = re.compile(
     r"#(REF!|N/A|NAME\?|VALUE!|DIV/0!|NULL!|NUM!|SPILL!|CALC!|ERROR!|BEZUG!|NV|WERT!|FORMULA!)|Err:5\d\d"
     r"|Error! Reference source not found\.?"
 )
+_BROKEN = re.compile(f"{_DATE.pattern}|{_ERROR.pattern}")
 NOT_CALCULATED = "#FORMULA!"  # in place of a formula whose value the file does not store
 _LONGEST_RANGE = 1000
 
@@ -47,17 +48,24 @@ def looks_like_id(text: str) -> bool:
     return len(text) < 110 and bool(_ID.fullmatch(text))
 
 
+def is_distinctive(id_: str) -> bool:
+    """Unlike a bare number or a plain word, which is far more often just that."""
+    return bool(_NAMED.match(id_[:200]))
+
+
 def is_error(cell: str) -> bool:
     return bool(_ERROR.fullmatch(cell))
 
 
 def why_broken(cell: str) -> str:
     """What a spreadsheet has made of an id, if it is one no more."""
+    if not _BROKEN.fullmatch(cell):
+        return ""
     if cell == NOT_CALCULATED:
         return "is a formula with no stored value. Open the file in Excel and save it"
     if is_error(cell):
         return "is a formula's error. Mend the formula"
-    return "is a date, as Excel makes of some ids. Type it again as text" if _DATE.fullmatch(cell) else ""
+    return "is a date, as Excel makes of some ids. Type it again as text"
 
 
 def ids_in(cell: str) -> list[tuple[str, str]]:
@@ -70,7 +78,7 @@ def named_in(text: str, known: Container[str]) -> list[str]:
     """The known ids anywhere in a text."""
     tokens = _TOKEN.findall(text)
     pairs = (f"{one} {other}" for one, other in pairwise(tokens) if other[0].isdecimal())
-    return [id_ for id_ in dict.fromkeys((*tokens, *pairs)) if id_ in known and _NAMED.match(id_[:200])]
+    return [id_ for id_ in dict.fromkeys((*tokens, *pairs)) if id_ in known and is_distinctive(id_)]
 
 
 def read_cell(cell: str, known: Container[str]) -> Listed:
@@ -168,7 +176,7 @@ def _next_id(piece: str, before: str, at: int, known: Container[str]) -> tuple[s
     goes_on = _JOINT.match(piece, end)
     is_alone = not piece[end:].strip(" .]") or _REMARK.match(piece, end)
     is_alone = is_alone or (goes_on and _first_id(piece, goes_on.end(), known))
-    is_alike = _shape(id_) == _shape(before) or (id_ in known and _NAMED.match(id_))
+    is_alike = _shape(id_) == _shape(before) or (id_ in known and is_distinctive(id_))
     if joint[1]:  # or else the dash is that before a title
         return (id_, end, True) if is_alike and is_alone else None
     return (id_, end, False) if (is_alike and not _is_number(id_)) or (is_alone and looks_like_id(id_)) else None

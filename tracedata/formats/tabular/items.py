@@ -20,7 +20,10 @@ from tracedata.formats.tabular.tables import HIDDEN, Row, Table
 from tracedata.support.storage import digest
 
 _PLACEHOLDER = re.compile(r"(?i)(.*[-_ .])?(tb[acd]|to ?do|x{2,}|\?+|#+)|new|neu|n/?a|none|deferred|later|[-–—]+")
+_FRAGMENT = re.compile(r"[a-z•·*–-]|\(?\w\) ")
 _DIGIT = re.compile(r"\d")
+
+Steps = list[tuple[int, str]]  # each after its column
 
 
 def read_items(document: Document, tables: Sequence[Table], reading: Reading) -> None:
@@ -76,6 +79,7 @@ class _TableReader:
         wording = {columns.id, columns.text, *columns.steps, *columns.outline}
         wording |= {at for role, at in columns.roles.items() if role != "type"}
         self._others = [(at, name) for at, name in enumerate(columns.names) if name and at not in wording]
+        self._titles = [*columns.outline, *(columns.roles[one] for one in ("title", "heading") if one in columns.roles)]
         self._has_kinds = any(map(tools.tells_kinds, columns.names))
         self._items: list[Item] = []
         self._held: list[Held] = []
@@ -86,7 +90,7 @@ class _TableReader:
         self._types: dict[str, str] = {}  # the first spelling of each
         self._tests: dict[str, Item] = {}
         self._more: dict[Item, list[str]] = defaultdict(list)  # text from later rows
-        self._seen: set[tuple[Item, str, str]] = set()  # steps, after their numbers
+        self._seen: set[tuple[Item, int, str, str]] = set()  # steps, each after its column and its number
 
     def read(self) -> None:
         document, columns = self._document, self._columns
@@ -101,6 +105,9 @@ class _TableReader:
         self._mark_placeholders()
         title = vocabulary.plain(columns.names[columns.roles["title"]]) if "title" in columns.roles else ""
         sort_out(self._items, titles_stand_in=columns.of_a_tool or columns.of_tests or title == "summary")
+        if all(item.id.isdecimal() for item in self._items if item.id):  # so no number is that of a chapter
+            for item in self._items:
+                item.is_unread |= bool(item.id and item.title) and not (item.text or item.skipped or item.type)
         document.items += self._items
         document.pending.append(partial(read_link_columns, document, columns, self._held, self._parents, self._reading))
 
@@ -125,21 +132,18 @@ class _TableReader:
         text = "" if columns.text is None else without_html(cells[columns.text], place)
         if columns.id is None and not columns.of_a_tool and (joined := ID_THEN_TEXT.fullmatch(text)):
             id_, text = joined.groups()
-        titles = (
-            cells[at] for at in (*columns.outline, *map(columns.roles.get, ("title", "heading"))) if at is not None
-        )
-        title = without_html(next(filter(None, titles), ""), place)
-        steps = "\n".join(filter(None, (tools.step_text(cells[at], place) for at in columns.steps)))
+        title = without_html(next((cells[at] for at in self._titles if cells[at]), ""), place) if self._titles else ""
+        steps = [(at, step) for at in columns.steps if (step := tools.step_text(cells[at], place))]
         is_hidden = number in self._table.hidden_rows and not self._reading.read_hidden
         is_struck = not (text or steps) and self._is_struck(row)
 
-        if earlier := self._goes_on_with(row, id_, title, text, steps):
+        if earlier := self._goes_on_with(row, id_, title, text, bool(steps)):
             if is_hidden:
                 self._document.unread.append(Unread(place, f"it {HIDDEN}", " ".join((earlier.id, *cells))))
             elif is_struck:
                 self._document.skipped.append(f"{place}: it {STRUCK}: {' '.join(cells).strip()}")
             else:
-                self._add_to(earlier, row, id_, text)
+                self._add_to(earlier, row, text, steps, may_repeat=bool(id_ or title))
         elif id_ or title or text or steps or is_struck:
             self._begin(row, Item(id_, text, place, title), steps, is_struck, is_hidden)
         elif any(map(vocabulary.is_normative, cells)):
@@ -156,14 +160,14 @@ class _TableReader:
             return True
         return columns.text is not None and bool(without_html(row.cells[columns.text], row.place, with_struck=True))
 
-    def _goes_on_with(self, row: Row, id_: str, title: str, text: str, steps: str) -> Item | None:
+    def _goes_on_with(self, row: Row, id_: str, title: str, text: str, has_steps: bool) -> Item | None:
         columns, last = self._columns, self._items[-1] if self._items else None
         if last is None or (not id_ and (row.number, columns.id) in self._table.struck):
             return None
         if (row.number, columns.text if columns.id is None else columns.id) in self._table.merged:
             return last
         is_numbered = "step" in columns.roles and bool(row.cells[columns.roles["step"]])
-        if (steps or is_numbered) and (test := self._tests.get(id_) if id_ else last):
+        if (has_steps or is_numbered) and (test := self._tests.get(id_) if id_ else last):
             is_same = title in ("", test.title) and (not text or is_numbered or text == test.text)
             is_new = not id_ and not test.id_is_generated and bool(title) and not is_numbered
             return test if is_same and not is_new else None
@@ -171,44 +175,49 @@ class _TableReader:
             return last if id_ == last.id and not text and title in ("", last.title) and not last.skipped else None
         return last if self._reading.fill_down and text and title in ("", last.title) else None
 
-    def _add_to(self, item: Item, row: Row, id_: str, text: str) -> None:
+    def _add_to(self, item: Item, row: Row, text: str, steps: Steps, may_repeat: bool) -> None:
+        """An export with a row for each link repeats the steps, and one with a row for each step repeats the rest."""
         columns = self._columns
         if text and text != item.text and (row.number, columns.text) not in self._table.merged:
             self._more[item].append(text)
-        # An export with a row for each link repeats the steps, and one with a row for each step repeats the rest.
-        may_repeat = bool(id_) or ("title" in columns.roles and bool(row.cells[columns.roles["title"]]))
-        position = row.cells[columns.roles["step"]] if "step" in columns.roles else ""
-        for at in columns.steps:
-            step = tools.step_text(row.cells[at], row.place)
-            key = item, f"{at} {'' if tools.is_of_the_whole(columns.names[at]) else position}", step
-            if step and not (may_repeat and key in self._seen) and (row.number, at) not in self._table.merged:
+        for at, step in steps:
+            is_numbered = "step" in columns.roles and not tools.is_of_the_whole(columns.names[at])
+            key = item, at, row.cells[columns.roles["step"]] if is_numbered else "", step
+            if not (may_repeat and key in self._seen) and (row.number, at) not in self._table.merged:
                 self._more[item].append(step)
             self._seen.add(key)
         if columns.results:
             item.add_results(row.cells[at] for at in columns.results)
         self._held.append(Held(row, item))
 
-    def _begin(self, row: Row, item: Item, steps: str, is_struck: bool, is_hidden: bool) -> None:
+    def _begin(self, row: Row, item: Item, steps: Steps, is_struck: bool, is_hidden: bool) -> None:
         columns, cells = self._columns, row.cells
         cell = {role: cells[at] for role, at in columns.roles.items()}
         item.type = self._types.setdefault(cell.get("type", "").casefold(), cell.get("type", ""))
         item.part, item.section = self._table.name, cell.get("section", self._section)
-        item.keys = tuple(cells[at] for at in columns.keys if cells[at])
-        describe(item, ((name, cells[at]) for at, name in self._others))
-        self._place_in_outline(item, cells)
+        item.keys = tuple([cells[at] for at in columns.keys if cells[at]])
+        describe(item, [(name, cells[at]) for at, name in self._others if cells[at]])
+        if columns.of_a_tool:
+            self._place_in_outline(item, cells)
         if is_struck:
             item.id, item.skipped = item.id or self._table.struck.get((row.number, columns.id or 0), ""), STRUCK
-        elif is_given_up(item.text):
+        elif len(item.text) < 20 and is_given_up(item.text):
             item.doubtful_status = item.text
         elif (cell.get("heading") and not item.text) or vocabulary.role_of_type(item.type) == "heading":
             item.skipped, self._section = HEADING, item.title or item.text
         if not item.skipped and (reason := HIDDEN if is_hidden else _why_unreadable(item)):
             item.skipped, item.is_unread = reason, True
-        item.is_unread |= bool(steps) and not item.id and not item.skipped
+        elif not (item.id or item.skipped):
+            item.is_unread = bool(steps) or self._may_go_on(item.text)
         item.is_test = vocabulary.names_tests(item.type) if self._has_kinds else columns.of_tests
         self._items.append(item)
         self._tests[item.id] = item
-        self._add_to(item, row, item.id, "")
+        self._add_to(item, row, "", steps, may_repeat=False)
+
+    def _may_go_on(self, text: str) -> bool:
+        """Whether a few words without an id read like more of the text above, and not like a heading."""
+        is_announced = any(last.text.endswith(":") for last in self._items[-1:])
+        return bool(text) and (is_announced or bool(_FRAGMENT.match(text)) or vocabulary.is_normative(text))
 
     def _place_in_outline(self, item: Item, cells: list[str]) -> None:
         """An item that its tool has not numbered yet is known by its own title and those above it."""
@@ -219,7 +228,7 @@ class _TableReader:
             self._above[depth] = item
             self._parents += [(item, parent)] if parent else []
         is_new = columns.id is None or bool(columns.outline or (item.type and self._has_kinds))
-        if not item.id and columns.of_a_tool and is_new and (name := item.title or item.text):
+        if not item.id and is_new and (name := item.title or item.text):
             kind = "TEST" if columns.of_tests and not self._has_kinds else "ITEM"
             id_ = f"{kind}-{digest(parent and parent.id, item.section, name)[:8]}"
             self._generated[id_] += 1

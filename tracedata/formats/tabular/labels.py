@@ -16,13 +16,14 @@ Verdict: TypeAlias = Literal["link", "non-link", "open", "deleted"]
 _MARKS = {"x", "*", "✓", "✔", "✅", "☑", "√", "×", "✗", "✘", "●", "•", "↑", "↗", "←", "→"}
 _LABEL = re.compile(
     r"label|answer|decision|(is )?(a )?(true |trace |valid )?(link(ed)?|trace[ds]?|match)|(is )?(accept(ed)?|approved"
-    r"|confirmed|valid|correct|relevant)|gold|(ground )?truth|antwort"
+    r"|confirmed|valid|correct|relevant)|coverage|covered|gold|(ground )?truth|antwort"
 )
 _STATUS = re.compile(r"((link|trace|review) )?(state|status|verdict)")
+_KIND = re.compile(r"((link|trace|relation|relationship) )?(type|kind|role)|relation(ship)?")
 _SCORE = re.compile(r"score|probability|similarity|confidence")
 _VERDICTS: dict[Verdict, str] = {
-    "link": r"accept(ed)?|a|approved|confirmed|imported|valid|correct|linked|link|active",
-    "non-link": r"reject(ed)?|r|declined|invalid|wrong|incorrect|(no|non|not a) link|abgelehnt",
+    "link": r"accept(ed)?|a|approved|confirmed|imported|valid|correct|linked|link|active|full|partial|covered",
+    "non-link": r"reject(ed)?|r|declined|invalid|wrong|incorrect|(no|non|not a) link|none|not covered|abgelehnt",
     "open": r"defer(red)?|d|no (parent|child)|proposed|suggested|candidate|suspect|disputed|reopened|unsure|maybe",
 }
 
@@ -52,8 +53,10 @@ class Labels:
         cells = {at: own - {columns.names[at]} for at, own in cells.items()}
         self._labels = columns.named(vocabulary.chosen(fields.label, columns.names))
         self._statuses: list[int] = []
+        self._kinds: list[int] = []
         if self._labels or vocabulary.NO_FIELD in fields.label:
             return
+        self._kinds = [at for at in words if _KIND.fullmatch(words[at])]
         flags = [at for at in words if any(cells[at]) and all(verdict_of(cell) for cell in cells[at] if cell)]
         named = [at for at in words if _LABEL.fullmatch(words[at])]
         named = [at for at in named if words[at] in ("label", "answer") or any(map(verdict_of, cells[at]))]
@@ -87,6 +90,9 @@ class Labels:
 
     def is_link(self, cells: list[str], place: str, pair: str) -> bool | None:
         """None for a row that is reported instead."""
+        if kind := next((cells[at] for at in self._kinds if vocabulary.never_traces(cells[at])), None):
+            self._document.skipped.append(f"{place}: {pair} is '{kind}', and no link without --label-field none")
+            return None
         verdicts = {at: verdict_of(cells[at]) for at in self.columns}
         for at in self._labels:
             is_plain = vocabulary.plain(self._names[at]) == "label"

@@ -11,7 +11,7 @@ from tracedata.formats.document import STRUCK, Document, Item, Unread
 from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.columns import Columns
-from tracedata.formats.tabular.id_lists import Listed, looks_like_id, named_in, read_cell
+from tracedata.formats.tabular.id_lists import Listed, is_distinctive, looks_like_id, named_in, read_cell
 from tracedata.formats.tabular.labels import read_mark
 from tracedata.formats.tabular.tables import HIDDEN, Row
 
@@ -20,6 +20,7 @@ _REFERENCES = re.compile(r"(steps )?(references?|refs)|related (req|requirement)
 _REMARKS = re.compile(
     r"\b(notes?|comments?|remarks?|rationale|history|changes?|alias|impacts?|exclu\w+|labels?|tags?)\b"
 )
+_STRUCTURE = re.compile(r"parent binding|(suite|section|folder) parent|parent (suite|section|folder)")
 _IDS_SHOWN = 5
 
 
@@ -31,7 +32,7 @@ class Held(NamedTuple):
     is_guess: bool = False  # whether the row only stands below the item
 
 
-@dataclass
+@dataclass(eq=False)
 class _Column:
     at: int
     name: str
@@ -52,15 +53,12 @@ class _Column:
         return 2 * fitting > len(cells)
 
     def others(self, with_numbers: bool) -> list[tuple[Held, str]]:
-        """The known ids that it lists, but for each row's own."""
+        """The known ids that it lists. Bare numbers and a row's own id may be there by chance."""
         return [
             (one, id_)
             for one in self.filled
             for _, id_ in self.listed[one.row.cells[self.at]].ids
-            if id_ in self.known
-            and (with_numbers or re.search(r"[^\W\d]", id_))
-            and (with_numbers or not id_.isalpha())
-            and not (one.item and id_ in one.item.ends and self.known[id_].id == one.item.id and not with_numbers)
+            if id_ in self.known and (with_numbers or (is_distinctive(id_) and not (one.item and id_ in one.item.ends)))
         ]
 
 
@@ -117,22 +115,22 @@ class _Links:
         is_settled = bool(chosen) or vocabulary.NO_FIELD in self._reading.fields.links
         marked = [] if is_settled else [one for one in free if one.name in self._known and self._holds_marks(one)]
         linking = chosen if is_settled else self._by_name([one for one in free if one not in marked])
-        unsure = [one for one in free if not any(one is other for other in (*linking, *marked))]
+        unsure = [one for one in free if one not in (*linking, *marked)]
         if not is_settled and not any(vocabulary.direction(one.name) == "up" for one in linking):
             linking += self._by_content(unsure)
         relations = [relation for column in linking for relation in self._relations(column)]
-        self._add(relations, {one.name for one in chosen}, is_settled)
+        self._add(relations, is_settled)
         for column in marked:
             self._add_marks(column)
         for column in unsure:
-            if not any(column is one for one in linking):
+            if column not in linking:
                 self._account_for(column, is_settled, linking)
 
     def _by_name(self, free: list[_Column]) -> list[_Column]:
         linking: list[_Column] = []
         for column in free:
             words = vocabulary.plain(column.name)
-            if not column.filled:
+            if not column.filled or _STRUCTURE.search(words):
                 continue
             if _REFERENCES.fullmatch(words) or vocabulary.names_an_upper_level(column.name):
                 is_link = bool(self._of_other_lists(column, with_numbers="ref" not in words or self._columns.of_tests))
@@ -146,16 +144,18 @@ class _Links:
             else:
                 is_link = column.holds_ids or bool(column.others(with_numbers=False))
             is_hidden = column.at in self._columns.table.hidden_columns and not self._reading.read_hidden
-            if is_link and not (vocabulary.is_former(column.name) or is_hidden or self._is_twin(column, linking)):
+            if is_link and not (vocabulary.is_former(column.name) or is_hidden):
                 linking.append(column)
+        for key in [column for column in linking if "key" in column.name.casefold()]:
+            # Jira gives each linked issue twice, by name and by key. The one whose ids are known counts.
+            if twin := next((one for one in linking if one.name != key.name and self._say_the_same(one, key)), None):
+                is_known = [bool(one.others(with_numbers=True)) for one in (twin, key)]
+                linking = [one for one in linking if all(is_known) or one is not (twin if is_known[1] else key)]
         return linking
 
-    def _is_twin(self, column: _Column, linking: list[_Column]) -> bool:
-        """Jira gives each linked issue twice, by name and by key."""
-        twins = (one.at for one in linking if one.name != column.name and "key" in column.name.casefold())
-        determines = self._columns.determines
-        is_twin = any(determines(column.at, at) and determines(at, column.at) for at in twins)
-        return is_twin and not column.others(with_numbers=False)
+    def _say_the_same(self, one: _Column, other: _Column) -> bool:
+        is_paired = self._columns.determines(one.at, other.at) and self._columns.determines(other.at, one.at)
+        return is_paired and len(one.filled) == len(other.filled) and one.name[:4] == other.name[:4]
 
     def _by_content(self, unsure: list[_Column]) -> list[_Column]:
         """A column under any other name counts if it is the only one that is full of another list's ids."""
@@ -193,7 +193,10 @@ class _Links:
         for one in column.filled:
             cell, place = one.row.cells[column.at], one.row.place
             listed = column.listed[cell]
-            ids = [*listed.ids, *(("", piece) for piece in listed.rest if column.holds_ids)]
+            ids = [
+                *listed.ids,
+                *(("", piece) for piece in listed.rest if column.holds_ids and _is_meant(piece, column)),
+            ]
             if one.item:
                 one.item.attributes.pop(column.name, None)
             if not (ids or listed.unsure):
@@ -222,17 +225,13 @@ class _Links:
             self._document.unread.append(Unread(one.row.place, "it has a link and no id", content))
         return None
 
-    def _add(self, relations: list[tuple[Item, str, str, str, _Column]], chosen: set[str], is_settled: bool) -> None:
+    def _add(self, relations: list[tuple[Item, str, str, str, _Column]], is_settled: bool) -> None:
         """Where a cell names a relation for each id, as Polarion's do, only those that trace count."""
         kinds = list(dict.fromkeys(relation[3] for relation in relations))
         self._document.offered.update(kinds)
         wanted = set(vocabulary.chosen(self._reading.fields.links, kinds))
-        plain = [kind for kind in kinds if not _REFERENCES.fullmatch(vocabulary.plain(kind))]
-        named = [kind for kind in kinds if vocabulary.names_requirements(kind) and kind in self._columns.names]
-        by_content = [kind for kind in plain if kind in self._columns.names and not vocabulary.may_hold_links(kind)]
-        tracing = wanted or {*vocabulary.tracing_kinds(plain, ()), *named, *by_content, *chosen}
-        if not wanted and not any(vocabulary.direction(kind) == "up" for kind in tracing):
-            tracing |= set(kinds) - set(plain)
+        is_stated = any(vocabulary.says_it_traces(kind) and vocabulary.direction(kind) != "down" for kind in kinds)
+        tracing = wanted or {kind for kind in kinds if _traces(kind, beside_a_stated_kind=is_stated)}
         passed_over: dict[str, list[str]] = {}
         for item, id_, place, kind, column in relations:
             if kind in tracing:
@@ -240,12 +239,7 @@ class _Links:
             else:
                 self._document.skipped.append(f"{place}: '{kind}' to '{id_}' is no trace link without --link-field")
                 could_trace = not tracing or not vocabulary.never_traces(kind) or vocabulary.is_former(kind)
-                if (
-                    could_trace
-                    and not (is_settled or wanted)
-                    and id_ in self._known
-                    and self._known[id_] not in self._own
-                ):
+                if could_trace and not is_settled and id_ in self._known and self._known[id_] not in self._own:
                     passed_over.setdefault(kind, []).append(id_)
         self._document.unread += [unread_column(self._columns, kind, ids) for kind, ids in passed_over.items()]
 
@@ -271,6 +265,8 @@ class _Links:
         """Each known id in a column that holds no links is named in a note. A list of them is a finding."""
         is_named = vocabulary.may_hold_links(column.name) and vocabulary.direction(column.name) is not None
         is_set_aside = vocabulary.is_former(column.name) or column.at in self._columns.table.hidden_columns
+        if _STRUCTURE.search(vocabulary.plain(column.name)):
+            return
         if not (self._names_known_ids(column) or (is_named and is_set_aside)):
             return
         linked = {(one.row.number, id_) for other in linking for one, id_ in other.others(with_numbers=True)}
@@ -299,14 +295,28 @@ def unread_column(columns: Columns, name: str, ids: Sequence[str]) -> Unread:
     """Its key does not depend on the ids, so that it is settled once."""
     distinct = list(dict.fromkeys(ids))
     listed = ", ".join(distinct[:_IDS_SHOWN]) + f" and {len(distinct) - _IDS_SHOWN} more" * (len(distinct) > _IDS_SHOWN)
-    reason = f"{listed} are in a column that is not read as links. Name the columns that count with --link-field"
+    reason = f"a column names {listed}, and is not read as links. Name the columns that count with --link-field"
     return Unread(columns.table.origin, reason, f"'{name}' beside '{columns.names[columns.id or 0]}'")
+
+
+def _traces(kind: str, beside_a_stated_kind: bool) -> bool:
+    """A neutral name, such as "Link" or "References", counts only where no other says that it traces."""
+    if vocabulary.says_it_traces(kind) or (vocabulary.names_requirements(kind) and not vocabulary.is_former(kind)):
+        return True
+    is_neutral = not vocabulary.never_traces(kind) or bool(_REFERENCES.fullmatch(vocabulary.plain(kind)))
+    return is_neutral and not beside_a_stated_kind
+
+
+def _is_meant(piece: str, column: _Column) -> bool:
+    """Whether words that are no id were meant as a link. Under "Source", "the customer" was not."""
+    return looks_like_id(piece) or vocabulary.says_it_traces(column.name)
 
 
 def _kind(relation: str, heading: str) -> str:
     """Under "Parent", a word such as "partly:" is only a remark."""
-    is_relation = vocabulary.says_it_traces(relation) or vocabulary.never_traces(relation)
-    return relation if relation and (is_relation or not vocabulary.direction(heading)) else heading
+    if not relation or not vocabulary.direction(heading):
+        return relation or heading
+    return relation if vocabulary.says_it_traces(relation) or vocabulary.never_traces(relation) else heading
 
 
 def _stem(id_: str) -> str:

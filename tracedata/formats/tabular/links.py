@@ -1,6 +1,5 @@
 """Links from a table without items: two columns of ids, or a matrix of marks."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from tracedata.formats import vocabulary
@@ -9,7 +8,7 @@ from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular import tools
 from tracedata.formats.tabular.columns import Columns
 from tracedata.formats.tabular.headers import heads_links, is_history
-from tracedata.formats.tabular.id_lists import looks_like_id, named_in, read_cell, why_broken
+from tracedata.formats.tabular.id_lists import is_distinctive, looks_like_id, named_in, read_cell, why_broken
 from tracedata.formats.tabular.labels import Labels, read_mark
 from tracedata.formats.tabular.link_columns import fill_down_doubt, unread_column, unread_mark
 from tracedata.formats.tabular.tables import HEADER_ROWS, HIDDEN, Row, Table
@@ -50,7 +49,7 @@ def _may_hold_links(table: Table, known: Mapping[str, Item]) -> bool:
     """Whether a row has a known id beside another id."""
     for _, cells in table.rows:
         if named_in("\n".join(cells), known):
-            listed = [id_ for cell in cells for _, id_ in read_cell(cell, known).ids if re.search(r"[^\W\d]", id_)]
+            listed = [id_ for cell in cells for _, id_ in read_cell(cell, known).ids if is_distinctive(id_)]
             if len(set(listed)) > 1 and any(id_ in known for id_ in listed):
                 return True
     return False
@@ -135,7 +134,7 @@ def _pairs(
         document.unread += [Unread(place, why, pair) for one in listed for why in one.unsure]
         uppers, lowers = ([*(id_ for _, id_ in one.ids), *one.rest] for one in listed)
         if not (uppers and lowers):
-            document.skipped.append(f"{place}: an end of the link of {pair} is empty")
+            document.skipped.append(f"{place}: an end is empty, so '{''.join(ends)}' is no link")
         elif (is_link := labels.is_link(cells, place, pair)) is not None:
             for upper in uppers:
                 yield from (Reference(upper, lower, place, kind, is_directed, is_link, headings) for lower in lowers)

@@ -12,9 +12,11 @@ from tracedata.formats.tabular.columns import Columns
 
 _EXPECTED = r"expected( (test )?(results?|outcomes?|outputs?|behaviou?r|response))?|erwartete[sr]? \w+|soll ?ergebnis"
 _STEPS = re.compile(
-    rf"((manual|test|design) )*(steps?|(test)?schritte?)"
-    rf"( (step|actions?|description|details?|(test )?data|additional info|text|content|instructions?|{_EXPECTED}))?"
-    rf"|{_EXPECTED}|(description|expected) design steps|test (procedure|script)( plain text| bdd)?"
+    r"((manual|test|design) )*(steps?|(test)?schritte?)"
+    r"( (step|actions?|results?|description|details?|(test )?data|additional info|text|content|instructions?"
+    rf"|{_EXPECTED}))?"
+    rf"|{_EXPECTED}|(description|expected) design steps|validation (input|expected result)"
+    r"|test (procedure|script)( plain text| bdd)?"
     r"|test script step by step .*|(gherkin|unstructured|generic test) definition|cucumber scenario|gherkin"
 )
 # These describe a test only beside its steps.
@@ -28,6 +30,7 @@ _AROUND_STEPS = re.compile(
 _STEP_NUMBER = re.compile(r"(test )?(step|schritt)( ?(#|no|nr|number|id|index|name))?|order id")
 _TEST = re.compile(r"(test|test ?case|tc|testfall)( ?(id|key|no|nr|number|#))?")
 _ITEM_TYPE = re.compile(r"(work ?item|issue) ?type")
+_OF_A_TRACKER = re.compile(rf"{_ITEM_TYPE.pattern}|issue (id|key)|assignees?|sprint|story points|iteration path")
 _TITLE_AT_DEPTH = re.compile(r"title( ?\d\d?)?")
 _RESULT = re.compile(r"(?!.*\b(expected|erwartet))(.* )?(results?|verdict|outcome|(test)?ergebnis|pass fail|p f)( .*)?")
 _STATUS = re.compile(r"(.* )?(status|state)|passed")
@@ -78,7 +81,7 @@ def find_columns(columns: Columns, fields: Fields) -> None:
             and not vocabulary.chosen([*fields.id, *fields.title, *fields.links], [columns.names[at]])
         ]
         columns.of_tests = True
-    columns.of_a_tool = bool(columns.of_tests or columns.outline or any(map(_ITEM_TYPE.fullmatch, words)))
+    columns.of_a_tool = bool(columns.of_tests or columns.outline or any(map(_OF_A_TRACKER.fullmatch, words)))
 
 
 def _holds_steps(columns: Columns, words: list[str], fields: Fields) -> bool:
@@ -99,7 +102,7 @@ def _holds_steps(columns: Columns, words: list[str], fields: Fields) -> bool:
 
 
 def _has_actions(words: list[str]) -> bool:
-    return "action" in words and ("data" in words or "result" in words)
+    return any({*pair} <= {*words} for pair in (("action", "data"), ("action", "result"), ("when", "then")))
 
 
 def _counts(columns: Columns, at: int) -> bool:
@@ -126,7 +129,10 @@ def result_columns(columns: Columns, taken: Container[int | None]) -> list[int]:
         else:
             is_result = not words.isdisjoint(("pass", "passed", "fail", "failed"))
         found += [at] * is_result
-    return found
+    # "Actual result" says what was seen, which may well be an error.
+    return [at for at in found if "actual" not in vocabulary.plain(columns.names[at])] or [
+        at for at in found if columns.mostly(at, lambda cell: " " not in cell)
+    ]
 
 
 def step_text(cell: str, place: str) -> str:
