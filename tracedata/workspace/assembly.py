@@ -8,7 +8,8 @@ from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.tables import Table
 from tracedata.project import Assumed
 from tracedata.support.errors import UserError
-from tracedata.workspace.collection import collect, is_requirement, refuse_clashes
+from tracedata.support.startup import without_gc
+from tracedata.workspace.collection import Collection, collect, is_requirement, refuse_clashes
 from tracedata.workspace.directions import states_its_direction
 from tracedata.workspace.inputs import check_has_items, read_inputs
 from tracedata.workspace.layout import LAYOUT_FILE, Layout, LevelLayout
@@ -22,6 +23,7 @@ def read_documents(layout: Layout, in_memory: Mapping[Path, Table] | None = None
     return read_inputs(paths, [*map(Path, layout.links)], layout, in_memory)
 
 
+@without_gc()
 def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_saved: bool = False) -> Workspace:
     """A doubt that an option settles stops a new project. In a saved one it is a finding."""
     levels, layouts = levels_of(layout, documents)
@@ -36,13 +38,13 @@ def assemble(name: str, layout: Layout, documents: Mapping[Path, Document], is_s
         raise UserError(f"{errors[0].place}: {errors[0].reason}.")
 
     workspace = Workspace(name, layout, levels, [], complete=layout.complete)
-    sources = [*(level.collection for level in levels), *documents.values()]
+    sources: list[Collection | Document] = [*(level.collection for level in levels), *documents.values()]
     unread = [*doubts, *(one for source in sources for one in source.unread), *resolution.unread]
     reported = {one.place for level in levels for one in level.collection.unread}
     workspace.skipped = [note for one in levels for item, note in one.collection.skipped if item.place not in reported]
     workspace.skipped += [note for document in documents.values() for note in document.skipped]
     unread += _in_no_level(levels, documents, workspace.skipped)
-    workspace.assumed = [note for source in (*sources, resolution) for note in source.assumed]
+    workspace.assumed = [*(note for source in sources for note in source.assumed), *resolution.assumed]
     workspace.revisions = {path: document.revision for path, document in documents.items() if document.revision}
     for link in resolution.links:
         if link.levels not in pairs and _makes_a_parent(link, levels, pairs):

@@ -26,11 +26,11 @@ def level_of_heading(heading: str, levels: Sequence[Level]) -> int | None:
         _words(level.name) | _words(level.collection.items[0].part) if level.collection.items else set()
         for level in levels
     ]
-    for score in (
-        lambda name: len(words & name),
-        lambda name: sum(_abbreviates(word, own) or _abbreviates(own, word) for word in words for own in name),
-    ):
-        scores = [score(name) for name in names]
+    shared = [len(words & name) for name in names]
+    abbreviated = [
+        sum(_abbreviates(word, own) or _abbreviates(own, word) for word in words for own in name) for name in names
+    ]
+    for scores in (shared, abbreviated):
         if max(scores):
             return scores.index(max(scores)) if scores.count(max(scores)) == 1 else None
     return None

@@ -10,8 +10,10 @@ from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.links import read_other_table
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
+from tracedata.support.startup import without_gc
 
 
+@without_gc()
 def read_inputs(
     paths: Sequence[Path], link_paths: Sequence[Path], reading: Reading, in_memory: Mapping[Path, Table] | None = None
 ) -> dict[Path, Document]:

@@ -63,7 +63,7 @@ def _hierarchy(document: Document, grouping: str) -> dict[str, list[str]] | None
         return None
     links = _links_between(document, grouping)
     linked = {name: [up for up in names if (up, name, True) in links] for name in names}
-    declared = {name: [up] if (up := document.parents.get(name)) in names else [] for name in names}
+    declared = {name: [up for up in names if up == document.parents.get(name)] for name in names}
     if not any(declared.values()):
         return _in_order(linked, declared) if all(is_directed for *_, is_directed in links) else None
     # Doorstop allows one root, so a second document at the top is declared as a child of the first.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracedata.formats.document import Document, Item
 from tracedata.formats.settings import Reading
+from tracedata.support.startup import without_gc
 from tracedata.workspace.assembly import (
     default_parent,
     left_over,
@@ -36,6 +37,7 @@ class Survey:
         return self.levels[position.level].collection.items[position.at]
 
 
+@without_gc()
 def survey(inputs: Sequence[str], links: Sequence[Path], selectors: Sequence[str], reading: Reading) -> Survey:
     """A project stands for its files. Options that are given go before its own."""
     if path := layout_named(inputs):

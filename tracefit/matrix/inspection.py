@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tracedata.formats.document import Document, Item
+from tracedata.support.startup import without_gc
+from tracedata.workspace.collection import Collection
 from tracedata.workspace.resolver import Resolution, Resolver, Unresolved
 from tracedata.workspace.selection import GROUPINGS, main_grouping
 from tracedata.workspace.survey import Survey
@@ -14,6 +16,7 @@ COUNTS = ("requirements", "links", "unresolved_links", "skipped")
 _ABOUT_AN_ITEM = ("type", "section", "attributes", "notes", "result", "id_is_generated")
 
 
+@without_gc()
 def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
     documents, collections = survey.documents, [level.collection for level in survey.levels]
     resolution = Resolver(survey.levels, survey.parents, survey.reading.keep_order).resolve(documents)
@@ -35,7 +38,8 @@ def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
     events += [("skipped", None) for document in documents.values() for _ in document.skipped]
     events += [("links", lower) for _, lower, _ in links]
     events += [("unresolved_links", one.items[1] or one.items[0]) for one in unresolved]
-    totals, sources = Counter(count for count, _ in events), [*collections, *documents.values(), resolution]
+    totals = Counter(count for count, _ in events)
+    sources: list[Collection | Document | Resolution] = [*collections, *documents.values(), resolution]
     doubts = [*(one for document in documents.values() for one in document.doubts), *resolution.doubts]
     unread = dict.fromkeys([*resolution.errors, *doubts, *(one for own in sources for one in own.unread)])
     kinds = [*(kind for *_, kind in links), *(one.reference.kind for one in unresolved)]

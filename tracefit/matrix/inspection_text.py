@@ -18,7 +18,7 @@ def as_text(found: dict[str, Any]) -> str:
         for role, names in (fields | revision).items():
             lines += [f"  {role:<8} {one}" for one in (names if role == "rule" else [", ".join(names)])]
     sections = {
-        "Links": [_between(*one["levels"], one["links"]) for one in found["links_between"]],
+        "Links": [_between(one["links"], *one["levels"]) for one in found["links_between"]],
         "Assumed": found["assumed"],
         "Unread, each after the key that settles it": [
             _unread(one) for one in found["unread"] if one["settled"] is None
@@ -43,7 +43,7 @@ def _table(found: dict[str, Any]) -> Iterator[str]:
         yield f"{name:<{width}}  " + "  ".join(f"{counts[count]:>{len(count)}}" for count in COUNTS)
 
 
-def _between(upper: str, lower: str, count: int) -> str:
+def _between(count: int, upper: str, lower: str) -> str:
     return f"{count} within {upper}" if upper == lower else f"{count} between {upper} and {lower}"
 
 

@@ -14,8 +14,9 @@ _SPACED = [re.compile(rf"[^\s(\[]+(?: [^\s(\[]+){{{more}}}") for more in (3, 2, 
 _GLUE = re.compile(r"\.\.+|[…/+&:–-]")  # as in SYS-1/SYS-2
 _REMARK = re.compile(r"\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]?)")
 _JOINT = re.compile(r"(?i)[\s\]]*(?:(\.\.+|[…–-]|(?:to|through|thru|bis)\b)|[&/+]|(?:and|und)\b)?[\s\[]*")
+_END = re.compile(r"[ .\]]*+$")
 _FINGERPRINT = re.compile(r":[\w=+/-]{20,}$")  # Doorstop's
-_DOORS_LINK = re.compile(r"\{LINK id=([\w.-]+)[^{}]*\}")
+_DOORS_LINK = re.compile(r"\{LINK id=([\w.-]++)[^{}]*+\}")
 _TOKEN = re.compile(r"\w+(?:[-.~]\w+)*")
 _NAMED = re.compile(r"(?=.*[^\W\d_]).*[\d_~-]")
 _NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "tbd", "derived"}
@@ -128,10 +129,12 @@ def _first_id(piece: str, start: int, known: Container[str]) -> tuple[str, int] 
     if "://" in word and (last := re.split("[/=#]", word)[-1]) in known:
         return last, found.end()
     for glue in _GLUE.finditer(word):
-        before, after = word[: glue.start()], _GLUE.split(word[glue.end() :])[0]
+        if (before := word[: glue.start()]) not in known:
+            continue
+        after = _GLUE.split(word[glue.end() :], maxsplit=1)[0]
         is_list = _shape(word[glue.end() :]).startswith(_shape(before)) or after in known or word[glue.end() :] in known
         is_list |= glue.end() == len(word)  # before a bracket
-        if before in known and is_list and not (glue[0] == "-" and after[:1].isdecimal()):
+        if is_list and not (glue[0] == "-" and after[:1].isdecimal()):
             return before, start + len(before)
     return (word, start + len(found[0].rstrip(".:?"))) if looks_like_id(word) else None
 
@@ -174,8 +177,9 @@ def _next_id(piece: str, before: str, at: int, known: Container[str]) -> tuple[s
         return None
     id_, end = found
     goes_on = _JOINT.match(piece, end)
-    is_alone = not piece[end:].strip(" .]") or _REMARK.match(piece, end)
-    is_alone = is_alone or (goes_on and _first_id(piece, goes_on.end(), known))
+    is_alone = (
+        _END.match(piece, end) or _REMARK.match(piece, end) or (goes_on and _first_id(piece, goes_on.end(), known))
+    )
     is_alike = _shape(id_) == _shape(before) or (id_ in known and is_distinctive(id_))
     if joint[1]:  # or else the dash is that before a title
         return (id_, end, True) if is_alike and is_alone else None

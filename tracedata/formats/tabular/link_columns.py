@@ -86,11 +86,11 @@ def read_link_columns(
     if vocabulary.NO_FIELD not in reading.fields.links or vocabulary.chosen(reading.fields.links, [INDENTED]):
         for item, parent in parents:
             document.add_link(item, parent, item.place, INDENTED)
-    for row, item, is_guess in held:
+    for row, above, is_guess in held:
         if is_guess and row.number not in links.rows:
             document.skipped.append(f"{row.place}: it has no id")
-        if is_guess and item and columns.results:  # a failure must not get lost
-            item.add_results(row.cells[at] for at in columns.results)
+        if is_guess and above and columns.results:  # a failure must not get lost
+            above.add_results(row.cells[at] for at in columns.results)
 
 
 def _struck_ids(columns: Columns, held: Sequence[Held], free: set[int], known: Mapping[str, Item]) -> Iterator[str]:
