@@ -5,6 +5,10 @@
 Each requirement has a tag, a parent and a rationale. Each run is a new process, and a PDF is read twice with one cache.
 """
 
+import json
+import os
+import resource
+import subprocess
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -16,9 +20,6 @@ import pypdfium2
 from harness import TRACEFIT, made_up_requirements, parser_for, print_table, timed
 from reportlab import platypus
 from reportlab.lib.styles import getSampleStyleSheet
-
-from tracedata.formats.registry import read_document
-from tracedata.formats.settings import Reading
 
 Row = tuple[str, str, str, str]
 HEADER = ("ID", "Requirement", "Parent", "Rationale")
@@ -85,16 +86,26 @@ def pages_in(path: Path) -> int:
         return len(document)
 
 
+def inspect(path: Path, cache: str) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak GB."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds, gigabytes = timed([*TRACEFIT, "inspect", path], TRACEFIT_CACHE=cache)
+    return seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, gigabytes
+
+
 def measure(
     path: Path, write: Callable[[Path, list[Row], bool], None], rows: list[Row], as_tables: bool
 ) -> list[object]:
     write(path, rows, as_tables)
     with tempfile.TemporaryDirectory() as cache:
         is_pdf = path.suffix == ".pdf"
-        runs = [timed([*TRACEFIT, "inspect", path], TRACEFIT_CACHE=cache) for _ in range(1 + is_pdf)]
-    found = len({item.id for item in read_document(path, Reading()).items if item.text})
+        runs = [inspect(path, cache) for _ in range(1 + is_pdf)]
+        shown = subprocess.check_output(
+            [*TRACEFIT, "inspect", path, "--json"], env={**os.environ, "TRACEFIT_CACHE": cache}
+        )
+    found = json.loads(shown)["requirements"]
     form = f"{path.suffix[1:]}, {'tables' if as_tables else 'paragraphs'}"
-    return [form, len(rows), found, pages_in(path) if is_pdf else "", *runs[0], runs[1][0] if is_pdf else ""]
+    return [form, len(rows), found, pages_in(path) if is_pdf else "", *runs[0], runs[1][1] if is_pdf else ""]
 
 
 def main() -> None:
@@ -125,7 +136,9 @@ def main() -> None:
                 write(path, rows[:500], as_tables)
                 count = round(1.02 * 500 * options.pages / pages_in(path))
             results += [measure(path, write, rows[:size], as_tables) for size in (count // 4, count)]
-    print_table(["file", "requirements", "found", "pages", "seconds", "peak GB", "seconds, again"], results)
+    print_table(
+        ["file", "requirements", "found", "pages", "seconds", "CPU seconds", "peak GB", "CPU seconds, again"], results
+    )
 
 
 if __name__ == "__main__":

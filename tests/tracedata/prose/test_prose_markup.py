@@ -189,3 +189,19 @@ def test_a_folder_of_documents(read_path, tmp_path):
 @pytest.mark.parametrize("name", ["a.md", "a.html", "a.txt"])
 def test_characters_that_nobody_sees_are_left_out(prose, name):
     assert prose(name, "[SW\u200b-1] The \x1b[32mpump\x1b[0m shall\x01 st\xadop.").texts == {"SW-1": STOP}
+
+
+def test_a_workbook_among_documents_is_unread(read_path, tmp_path):
+    (tmp_path / "a.md").write_text(f"[SW-1] {STOP}")
+    (tmp_path / "more.xlsx").touch()
+    assert read_path(tmp_path).unread == ["more.xlsx"]
+
+
+@pytest.mark.parametrize("ending", [".txt", ".md"])
+def test_a_folder_with_a_file_for_each_requirement_keeps_their_names(read_path, tmp_path, ending):
+    for name, text in (("stop", STOP), ("sound", SOUND)):
+        (tmp_path / name).with_suffix(ending).write_text(text)
+    assert {id_.partition(".")[0]: text for id_, text in read_path(tmp_path).texts.items()} == {
+        "stop": STOP,
+        "sound": SOUND,
+    }

@@ -211,3 +211,7 @@ def test_a_range_or_a_disowned_parent_is_unread(prose):
     read = prose("a.md", f"{system}[SW-1] {STOP}\nCovers: SYS-1 - SYS-3\n\n[SW-2] {SOUND}\nCovers: SYS-2 (deleted)")
     assert read.links == {("SYS-1", "SW-1"), ("SYS-3", "SW-1")}
     assert read.unread == ["SW-1 Covers: SYS-1 - SYS-3", "SW-2 Covers: SYS-2 (deleted)"]
+
+
+def test_the_number_of_the_document_is_no_requirement(prose):
+    assert list(prose("a.md", f"# SRS-001 Pump specification\n{STOP}\n\n{SOUND}").texts.values()) == [STOP, SOUND]

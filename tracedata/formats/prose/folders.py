@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tracedata.formats.code.files import FileSearch
-from tracedata.formats.document import Document
+from tracedata.formats.document import Document, Unread
 from tracedata.formats.prose.reader import read_streams
 from tracedata.formats.prose.source import ADAPTERS, Source
 from tracedata.formats.settings import Reading
+
+_OTHER_SPECIFICATIONS = (".doc", ".odt", ".rtf", ".csv", ".xlsx", ".xls", ".ods", ".reqif", ".reqifz")
 
 
 def read_folder(folder: Path, reading: Reading) -> Document | None:
@@ -15,15 +17,23 @@ def read_folder(folder: Path, reading: Reading) -> Document | None:
     document = Document(folder)
     names = [name for name in FileSearch(document, reading).paths() if not Path(name).name.startswith(("~$", "."))]
     paths = [folder / name for name in names if Path(name).suffix.casefold() in ADAPTERS]
-    if all(path.suffix.casefold() == ".txt" for path in paths) and not reading.id_pattern:
+    is_flat_text = all(path.suffix.casefold() == ".txt" and path.parent == folder for path in paths)
+    if not paths or (is_flat_text and not reading.id_pattern):
         return None
     read_documents(document, paths, reading)
-    is_named_by_file = all(
-        path.parent == folder and path.suffix in (".md", ".txt", ".rst") and any(map(str.isdigit, path.stem))
-        for path in paths
-    )
+    for name in (name for name in names if Path(name).suffix.casefold() in _OTHER_SPECIFICATIONS):
+        reason = "only the documents of a folder are read; give this file by itself, or --exclude it"
+        document.unread.append(Unread(str(folder / name), reason, name))
+    return None if not reading.id_pattern and _is_a_file_for_each(document, paths) else document
+
+
+def _is_a_file_for_each(document: Document, paths: Sequence[Path]) -> bool:
+    endings = {path.suffix.casefold() for path in paths}
+    if any(path.parent != document.path for path in paths) or not endings <= {".md", ".txt", ".rst"}:
+        return False
     is_untagged = all(item.id_is_generated for item in document.items)
-    return None if is_named_by_file and is_untagged and len(document.items) < 2 * len(paths) else document
+    most = 2 * len(paths) - 1 if all(any(map(str.isdigit, path.stem)) for path in paths) else len(paths)
+    return is_untagged and len(document.items) <= most
 
 
 def read_documents(document: Document, paths: Sequence[Path], reading: Reading) -> None:

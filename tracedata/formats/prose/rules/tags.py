@@ -19,6 +19,7 @@ from tracedata.formats.prose.rules.ids import (
 
 _LOOK_AHEAD = 8  # blocks, for the text of a tag that has a line or heading to itself
 _OF_AN_ANNEX = re.compile(r"[A-H]\.\d")
+_OF_A_DOCUMENT = re.compile(r"(?i)\b(specification|document|requirements|\w*spezifikation|\w+heft)\b")
 _COVER = 12  # blocks
 _ASIDES = ("aside", "history")
 
@@ -97,9 +98,11 @@ def _pass_over_title(blocks: Sequence[Block], tags: list[Tag | None]) -> None:
     for at, (block, tag) in enumerate(zip(blocks[:_COVER], tags, strict=False)):
         if block.kind == "heading" and at and blocks[0].kind == "heading" and block.level > blocks[0].level:
             return
-        if tag and counts[shape_of(tag.id)] == 1 and len(counts) > 1 and not is_openfasttrace(tag.id):
-            following = (one.text for one in blocks[at + 1 : at + 2] if not any(tags[at + 1 : at + 2]))
-            tags[at] = tag if wording.force(" ".join([tag.rest, *following])) else None
+        if not tag or counts[shape_of(tag.id)] > 1 or is_openfasttrace(tag.id) or wording.force(tag.rest):
+            continue
+        has_text = at + 1 < len(blocks) and not tags[at + 1] and wording.force(blocks[at + 1].text)
+        if _OF_A_DOCUMENT.search(tag.rest) or (max(counts.values()) > 1 and not has_text):
+            tags[at] = None
 
 
 def _tag_of(block: Block, ids: Ids) -> Tag | None:
