@@ -13,7 +13,7 @@ SYSTEM = "ID,Text\nSYS-1,The kiln shall hold its heat.\nSYS-2,The kiln shall sto
 SOFTWARE = "ID,Text\nSW-1,It shall sample the probe.\nSW-2,It shall open the relay.\nSW-3,It shall write the card.\n"
 
 
-class Desk:
+class CommandLine:
     """A working folder with system.csv and software.csv, used through the command line alone."""
 
     def __init__(self, tracefit, refused):
@@ -73,6 +73,6 @@ def _as_list(cell):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, tracefit, refused):
+def cli(tmp_path, monkeypatch, tracefit, refused):
     monkeypatch.chdir(tmp_path)
-    return Desk(tracefit, refused)
+    return CommandLine(tracefit, refused)

@@ -15,12 +15,12 @@ JOINTS = [", ", ";", "\n", " ", " and ", " - ", "/", " | "]
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_every_known_id_is_a_link_or_in_a_message(desk, seed):
+def test_every_known_id_is_a_link_or_in_a_message(cli, seed):
     chance = random.Random(seed)
     for _ in range(25):
         spelling = chance.choice(["SYS-{}", "SYS_{:03}", "Sys.1.{}", "SYS {}"])
         unused = [spelling.format(number) for number in chance.sample(range(1, 400), 150)]
-        desk.write(system=[["ID", "Text"], *([id_, f"It shall do job {at}."] for at, id_ in enumerate(unused))])
+        cli.write(system=[["ID", "Text"], *([id_, f"It shall do job {at}."] for at, id_ in enumerate(unused))])
         headings, is_workbook = chance.sample(HEADINGS, chance.randint(1, 3)), chance.random() < 0.4
         rows, written, hidden = [["ID", "Text", *headings]], {}, []
         for number in range(1, chance.randint(2, 9)):
@@ -38,7 +38,7 @@ def test_every_known_id_is_a_link_or_in_a_message(desk, seed):
             for number in hidden:
                 sheet.set_row(number, options={"hidden": True})
 
-        desk.workbook("software.xlsx", hide, S=rows) if is_workbook else desk.write(software=rows)
+        cli.workbook("software.xlsx", hide, S=rows) if is_workbook else cli.write(software=rows)
         files = ["system.csv", "software.xlsx" if is_workbook else "software.csv"]
         workspace = open_workspace(files, reading=Reading(fill_down=False))
         (pair,) = workspace.level_pairs

@@ -18,42 +18,42 @@ def with_column(heading, *cells):
     return [["ID", "Text", heading], *([f"SW-{n}", f"It shall do job {n}.", cell] for n, cell in enumerate(cells, 1))]
 
 
-def test_an_empty_cell_in_a_links_sheet_is_not_filled_unasked(desk):
-    desk.workbook("links.xlsx", Trace=[["System", "Software"], ["SYS-1", "SW-1"], ["", "SW-2"]])
+def test_an_empty_cell_in_a_links_sheet_is_not_filled_unasked(cli):
+    cli.workbook("links.xlsx", Trace=[["System", "Software"], ["SYS-1", "SW-1"], ["", "SW-2"]])
     given = (*LEVELS, "--links", "links.xlsx")
-    assert re.search("row 3: .*--fill-down.*'SYS-1'.*--no-fill-down", desk.refused("init", *given))
-    assert desk.init(*given, "--no-fill-down") == {"SYS-1>SW-1"}
-    assert desk.init(*given, "--fill-down") == {"SYS-1>SW-1", "SYS-1>SW-2"}
+    assert re.search("row 3: .*--fill-down.*'SYS-1'.*--no-fill-down", cli.refused("init", *given))
+    assert cli.init(*given, "--no-fill-down") == {"SYS-1>SW-1"}
+    assert cli.init(*given, "--fill-down") == {"SYS-1>SW-1", "SYS-1>SW-2"}
 
 
-def test_a_parent_alone_in_its_row_is_not_given_to_the_row_above(desk):
-    desk.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n,,SYS-2\n")
-    assert re.search("row 3: .*--fill-down", desk.refused("init", *LEVELS))
-    assert desk.init(*LEVELS, "--fill-down") == {"SYS-1>SW-1", "SYS-2>SW-1"}
-    assert desk.init(*LEVELS, "--no-fill-down") == {"SYS-1>SW-1"}
-    assert "SYS-2" in desk.findings("unread")[0]
+def test_a_parent_alone_in_its_row_is_not_given_to_the_row_above(cli):
+    cli.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n,,SYS-2\n")
+    assert re.search("row 3: .*--fill-down", cli.refused("init", *LEVELS))
+    assert cli.init(*LEVELS, "--fill-down") == {"SYS-1>SW-1", "SYS-2>SW-1"}
+    assert cli.init(*LEVELS, "--no-fill-down") == {"SYS-1>SW-1"}
+    assert "SYS-2" in cli.findings("unread")[0]
 
 
-def test_in_a_saved_project_a_guess_is_a_finding(desk):
-    desk.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n")
-    desk.init(*LEVELS)
-    desk.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n,,SYS-2\n")
-    assert desk.check()["links"] == 1
-    assert "--fill-down" in desk.findings("unread")[0]
+def test_in_a_saved_project_a_guess_is_a_finding(cli):
+    cli.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n")
+    cli.init(*LEVELS)
+    cli.write(software="ID,Text,Parent\nSW-1,It shall sample.,SYS-1\n,,SYS-2\n")
+    assert cli.check()["links"] == 1
+    assert "--fill-down" in cli.findings("unread")[0]
 
 
-def test_a_merged_cell_counts_for_each_of_its_rows(desk):
+def test_a_merged_cell_counts_for_each_of_its_rows(cli):
     def merge(sheet):
         sheet.merge_range("C2:C3", "SYS-1")
         sheet.merge_range("A5:A6", "SW-4")
         sheet.merge_range("B5:B6", "It shall vent.")
 
-    desk.workbook("software.xlsx", merge, S=[*with_column("Parent", "", "", ""), ["", "", "SYS-2"], ["", "", "SYS-3"]])
-    assert desk.init(*BOOK) == {"SYS-1>SW-1", "SYS-1>SW-2", "SYS-2>SW-4", "SYS-3>SW-4"}
-    assert desk.texts("software.xlsx")["SW-4"] == "It shall vent."
+    cli.workbook("software.xlsx", merge, S=[*with_column("Parent", "", "", ""), ["", "", "SYS-2"], ["", "", "SYS-3"]])
+    assert cli.init(*BOOK) == {"SYS-1>SW-1", "SYS-1>SW-2", "SYS-2>SW-4", "SYS-3>SW-4"}
+    assert cli.texts("software.xlsx")["SW-4"] == "It shall vent."
     rows = [["System", "Software"], ["", "SW-1"], ["", "SW-2"], ["", "SW-3"]]
-    desk.workbook("links.xlsx", lambda sheet: sheet.merge_range("A2:A3", "SYS-1"), Trace=rows)
-    assert desk.init(*LEVELS, "--links", "links.xlsx") == {"SYS-1>SW-1", "SYS-1>SW-2"}
+    cli.workbook("links.xlsx", lambda sheet: sheet.merge_range("A2:A3", "SYS-1"), Trace=rows)
+    assert cli.init(*LEVELS, "--links", "links.xlsx") == {"SYS-1>SW-1", "SYS-1>SW-2"}
 
 
 @pytest.mark.parametrize(
@@ -71,24 +71,24 @@ def test_a_merged_cell_counts_for_each_of_its_rows(desk):
         ("Seen", ("yes", "yes", "yes"), ALL),
     ],
 )
-def test_a_column_that_says_which_rows_are_links(desk, heading, cells, expected):
-    desk.write(
+def test_a_column_that_says_which_rows_are_links(cli, heading, cells, expected):
+    cli.write(
         links=[["source_id", "target_id", heading], *([f"SYS-{n}", f"SW-{n}", c] for n, c in enumerate(cells, 1))]
     )
-    assert desk.init(*LINKED) == expected
+    assert cli.init(*LINKED) == expected
 
 
 @pytest.mark.parametrize("cells", [("1", "0"), ("yes", "no"), ("x", "")])
-def test_a_column_of_yes_and_no_under_another_name_stops(desk, cells):
-    desk.write(links=[["System", "Software", "Keep"], ["SYS-1", "SW-1", cells[0]], ["SYS-2", "SW-2", cells[1]]])
-    assert "--label-field 'Keep'" in desk.refused("init", *LINKED)
-    assert desk.init(*LINKED, "--label-field", "Keep") == {"SYS-1>SW-1"}
-    assert desk.init(*LINKED, "--label-field", "none") == {"SYS-1>SW-1", "SYS-2>SW-2"}
+def test_a_column_of_yes_and_no_under_another_name_stops(cli, cells):
+    cli.write(links=[["System", "Software", "Keep"], ["SYS-1", "SW-1", cells[0]], ["SYS-2", "SW-2", cells[1]]])
+    assert "--label-field 'Keep'" in cli.refused("init", *LINKED)
+    assert cli.init(*LINKED, "--label-field", "Keep") == {"SYS-1>SW-1"}
+    assert cli.init(*LINKED, "--label-field", "none") == {"SYS-1>SW-1", "SYS-2>SW-2"}
 
 
-def test_scored_pairs_are_not_taken_for_links(desk):
-    desk.write(links="source_id,target_id,score\nSYS-1,SW-1,0.9\nSYS-1,SW-2,0.1\n")
-    assert "'score' may say which rows are links" in desk.refused("init", *LINKED)
+def test_scored_pairs_are_not_taken_for_links(cli):
+    cli.write(links="source_id,target_id,score\nSYS-1,SW-1,0.9\nSYS-1,SW-2,0.1\n")
+    assert "'score' may say which rows are links" in cli.refused("init", *LINKED)
 
 
 @pytest.mark.parametrize(
@@ -113,110 +113,108 @@ def test_scored_pairs_are_not_taken_for_links(desk):
         ("SYS-1, SYS-2?", "1", "'SYS-2' is marked '?'"),
     ],
 )
-def test_each_id_in_a_parent_cell_is_a_link_or_a_finding(desk, cell, parents, reported):
-    desk.write(software=with_column("Parent", cell))
-    assert desk.init(*LEVELS) == {f"SYS-{n}>SW-1" for n in parents}
-    assert [reported in one for one in desk.findings("unread")] == [True] * bool(reported)
-    assert not desk.findings("dangling")
+def test_each_id_in_a_parent_cell_is_a_link_or_a_finding(cli, cell, parents, reported):
+    cli.write(software=with_column("Parent", cell))
+    assert cli.init(*LEVELS) == {f"SYS-{n}>SW-1" for n in parents}
+    assert [reported in one for one in cli.findings("unread")] == [True] * bool(reported)
+    assert not cli.findings("dangling")
 
 
-def test_an_unknown_id_that_begins_like_a_known_one_dangles(desk):
-    desk.write(software=with_column("Parent", "SYS-1-2", "SYS-2.1", "SYS-30"))
-    assert desk.init(*LEVELS) == set()
-    assert len(desk.findings("dangling")) == 3
+def test_an_unknown_id_that_begins_like_a_known_one_dangles(cli):
+    cli.write(software=with_column("Parent", "SYS-1-2", "SYS-2.1", "SYS-30"))
+    assert cli.init(*LEVELS) == set()
+    assert len(cli.findings("dangling")) == 3
 
 
-def test_remarks_in_most_cells_do_not_hide_a_column(desk):
-    desk.write(software=with_column("Satisfies", "SYS-1 (partial)", "SYS-2 (partial)", "SYS-3"))
-    assert desk.init(*LEVELS) == ALL
+def test_remarks_in_most_cells_do_not_hide_a_column(cli):
+    cli.write(software=with_column("Satisfies", "SYS-1 (partial)", "SYS-2 (partial)", "SYS-3"))
+    assert cli.init(*LEVELS) == ALL
 
 
 @pytest.mark.parametrize("heading", ["HLR", "Source Requirement", "HLR ID", "System", "Origin", "Lastenheft"])
-def test_a_column_full_of_the_other_levels_ids_holds_links(desk, heading):
-    desk.write(software=with_column(heading, "SYS-1", "SYS-2", "SYS-3"))
-    assert desk.init(*LEVELS) == ALL
-    assert desk.findings() == []
+def test_a_column_full_of_the_other_levels_ids_holds_links(cli, heading):
+    cli.write(software=with_column(heading, "SYS-1", "SYS-2", "SYS-3"))
+    assert cli.init(*LEVELS) == ALL
+    assert cli.findings() == []
 
 
-def test_numbers_that_happen_to_be_ids_make_no_links(desk):
-    desk.write(system="ID,Text\n1,It shall heat.\n2,It shall stop.\n", software=with_column("Priority", "1", "2"))
-    assert desk.init(*LEVELS) == set()
-    desk.write(software=with_column("HLR", "1", "2"))
-    assert desk.init(*LEVELS) == {"1>SW-1", "2>SW-2"}
+def test_numbers_that_happen_to_be_ids_make_no_links(cli):
+    cli.write(system="ID,Text\n1,It shall heat.\n2,It shall stop.\n", software=with_column("Priority", "1", "2"))
+    assert cli.init(*LEVELS) == set()
+    cli.write(software=with_column("HLR", "1", "2"))
+    assert cli.init(*LEVELS) == {"1>SW-1", "2>SW-2"}
 
 
 @pytest.mark.parametrize("heading", ["Old parent", "Parent (previous)", "Replaces", "See also"])
-def test_a_column_that_is_not_in_force_is_one_finding_until_it_is_settled(desk, heading):
-    desk.write(
-        software=[[*HEADER, heading], ["SW-1", "It shall.", "SYS-1", "SYS-2"], ["SW-2", "It must.", "", "SYS-3"]]
-    )
-    assert desk.init(*LEVELS) == {"SYS-1>SW-1"}
-    (finding,) = desk.findings("unread")
+def test_a_column_that_is_not_in_force_is_one_finding_until_it_is_settled(cli, heading):
+    cli.write(software=[[*HEADER, heading], ["SW-1", "It shall.", "SYS-1", "SYS-2"], ["SW-2", "It must.", "", "SYS-3"]])
+    assert cli.init(*LEVELS) == {"SYS-1>SW-1"}
+    (finding,) = cli.findings("unread")
     assert heading in finding
-    desk.run("report", "-o", "report.html")
+    cli.run("report", "-o", "report.html")
     assert heading in Path("report.html").read_text("utf-8")
     key = re.search(r"key (\w{12})", finding)[1]
     with Path("tracefit.toml").open("a") as file:
         file.write(f'\n[settled]\n{key} = "It is history."\n')
-    assert desk.findings("unread") == []
-    assert desk.run("check", expect=1).stderr == ""
-    desk.init(*LEVELS, "--link-field", "Parent")
-    assert desk.findings("unread") == []
+    assert cli.findings("unread") == []
+    assert cli.run("check", expect=1).stderr == ""
+    cli.init(*LEVELS, "--link-field", "Parent")
+    assert cli.findings("unread") == []
 
 
-def test_the_baseline_settles_what_is_unread_even_after_rows_move(desk):
+def test_the_baseline_settles_what_is_unread_even_after_rows_move(cli):
     rows = with_column("Parent", "SYS-1", "SYS-2", "SYS-3")
-    desk.write(software=[*rows, ["", "It shall also ring the bell.", ""]])
-    desk.init(*LEVELS)
-    assert len(desk.findings()) == 1
-    desk.run("check", "--write-baseline")
-    desk.write(software=[rows[0], ["", "It shall also ring the bell.", ""], *rows[1:]])
-    assert desk.findings() == []
+    cli.write(software=[*rows, ["", "It shall also ring the bell.", ""]])
+    cli.init(*LEVELS)
+    assert len(cli.findings()) == 1
+    cli.run("check", "--write-baseline")
+    cli.write(software=[rows[0], ["", "It shall also ring the bell.", ""], *rows[1:]])
+    assert cli.findings() == []
 
 
-def test_a_hidden_sheet_is_no_coverage(desk):
+def test_a_hidden_sheet_is_no_coverage(cli):
     sheets = {"Software": with_column("Parent", "SYS-1", ""), "Old": [["Parent", "Child"], ["SYS-2", "SW-2"]]}
-    desk.workbook("software.xlsx", lambda _, old: old.hide(), **sheets)
-    assert desk.init(*BOOK) == {"SYS-1>SW-1"}
-    assert "hidden" in desk.findings("unread")[0]
-    assert desk.init(*BOOK, "--read-hidden") == {"SYS-1>SW-1", "SYS-2>SW-2"}
+    cli.workbook("software.xlsx", lambda _, old: old.hide(), **sheets)
+    assert cli.init(*BOOK) == {"SYS-1>SW-1"}
+    assert "hidden" in cli.findings("unread")[0]
+    assert cli.init(*BOOK, "--read-hidden") == {"SYS-1>SW-1", "SYS-2>SW-2"}
 
 
-def test_hidden_and_deleted_rows_are_no_coverage(desk):
+def test_hidden_and_deleted_rows_are_no_coverage(cli):
     def hide(sheet):
         for row in (1, 2):
             sheet.set_row(row, options={"hidden": True})
 
     rows = with_column("Parent", "SYS-1", "SYS-2", "SYS-3", "SYS-3")
     statuses = ("Status", "Deleted", "Approved", "deleted", "Approved")
-    desk.workbook("software.xlsx", hide, S=[[*row, status] for row, status in zip(rows, statuses, strict=True)])
-    assert desk.init(*BOOK) == {"SYS-3>SW-4"}
-    (finding,) = desk.findings("unread")
+    cli.workbook("software.xlsx", hide, S=[[*row, status] for row, status in zip(rows, statuses, strict=True)])
+    assert cli.init(*BOOK) == {"SYS-3>SW-4"}
+    (finding,) = cli.findings("unread")
     assert "'SW-2' is in a hidden row" in finding
-    assert desk.init(*BOOK, "--read-hidden") == {"SYS-2>SW-2", "SYS-3>SW-4"}
+    assert cli.init(*BOOK, "--read-hidden") == {"SYS-2>SW-2", "SYS-3>SW-4"}
 
 
-def test_a_filter_hides_no_requirement_and_a_hidden_column_no_link(desk):
+def test_a_filter_hides_no_requirement_and_a_hidden_column_no_link(cli):
     def narrow(sheet):
         sheet.autofilter("A1:C4")
         sheet.filter_column_list("A", ["SW-1", "SW-3"])
         sheet.set_row(2, options={"hidden": True})
 
     rows = with_column("Parent", "SYS-1", "SYS-2", "SYS-3")
-    desk.workbook("software.xlsx", narrow, S=rows)
-    assert (desk.init(*BOOK), desk.findings()) == (ALL, [])
-    assert "filter" in desk.said
-    desk.workbook("software.xlsx", lambda sheet: sheet.set_column("C:C", options={"hidden": True}), S=rows)
-    assert desk.init(*BOOK) == set()
-    assert "'Parent'" in desk.findings("unread")[0]
+    cli.workbook("software.xlsx", narrow, S=rows)
+    assert (cli.init(*BOOK), cli.findings()) == (ALL, [])
+    assert "filter" in cli.said
+    cli.workbook("software.xlsx", lambda sheet: sheet.set_column("C:C", options={"hidden": True}), S=rows)
+    assert cli.init(*BOOK) == set()
+    assert "'Parent'" in cli.findings("unread")[0]
 
 
-def test_a_requirement_that_may_be_given_up_does_not_cover_unseen(desk):
-    desk.write(
+def test_a_requirement_that_may_be_given_up_does_not_cover_unseen(cli):
+    cli.write(
         software=[[*HEADER, "State"], ["SW-1", "It shall.", "SYS-1", "Obsolete"], ["SW-2", "(deleted)", "SYS-2", ""]]
     )
-    desk.init(*LEVELS)
-    assert [re.search("says '(.*?)'", one)[1] for one in desk.findings("unread")] == ["Obsolete", "(deleted)"]
+    cli.init(*LEVELS)
+    assert [re.search("says '(.*?)'", one)[1] for one in cli.findings("unread")] == ["Obsolete", "(deleted)"]
 
 
 @pytest.mark.parametrize(
@@ -233,24 +231,24 @@ def test_a_requirement_that_may_be_given_up_does_not_cover_unseen(desk):
         (["", "- and stop", ""], "has no id"),
     ],
 )
-def test_a_broken_cell_is_no_coverage(desk, row, reason):
-    desk.workbook("software.xlsx", S=[*with_column("Parent", "SYS-1"), row])
-    assert desk.init(*BOOK) == {"SYS-1>SW-1"}
-    assert reason in desk.findings("unread")[0]
+def test_a_broken_cell_is_no_coverage(cli, row, reason):
+    cli.workbook("software.xlsx", S=[*with_column("Parent", "SYS-1"), row])
+    assert cli.init(*BOOK) == {"SYS-1>SW-1"}
+    assert reason in cli.findings("unread")[0]
 
 
-def test_a_formula_without_a_stored_value_is_reported(desk):
+def test_a_formula_without_a_stored_value_is_reported(cli):
     import openpyxl
 
     book = openpyxl.Workbook()
     for row in with_column("Parent", "SYS-1", "=C2"):
         book.active.append(row)
     book.save("software.xlsx")
-    assert desk.init(*BOOK) == {"SYS-1>SW-1"}
-    assert "no stored value" in desk.findings("unread")[0]
+    assert cli.init(*BOOK) == {"SYS-1>SW-1"}
+    assert "no stored value" in cli.findings("unread")[0]
 
 
-def test_struck_rows_and_parents_do_not_link(desk):
+def test_struck_rows_and_parents_do_not_link(cli):
     rows = [
         HEADER,
         ["SW-1", "It shall sample.", ["SYS-1\n", ("SYS-2\n", STRUCK), "SYS-3"]],
@@ -258,56 +256,54 @@ def test_struck_rows_and_parents_do_not_link(desk):
         ["SW-3", ("It shall halt.", STRUCK), "SYS-2"],
         ["SW-4", "It shall vent.", ("SYS-2", STRUCK)],
     ]
-    desk.workbook("software.xlsx", S=rows)
-    assert desk.init(*BOOK) == {"SYS-1>SW-1", "SYS-3>SW-1"}
-    assert [one.split()[:2] for one in desk.findings()] == [["uncovered", "SYS-2"], ["orphan", "SW-4"]]
+    cli.workbook("software.xlsx", S=rows)
+    assert cli.init(*BOOK) == {"SYS-1>SW-1", "SYS-3>SW-1"}
+    assert [one.split()[:2] for one in cli.findings()] == [["uncovered", "SYS-2"], ["orphan", "SW-4"]]
 
 
-def test_levels_in_the_wrong_order_are_refused(desk):
-    desk.write(software=with_column("Parent", "SYS-1", "SYS-2"))
-    assert "'system' first" in desk.refused("init", *LEVELS[::-1])
+def test_levels_in_the_wrong_order_are_refused(cli):
+    cli.write(software=with_column("Parent", "SYS-1", "SYS-2"))
+    assert "'system' first" in cli.refused("init", *LEVELS[::-1])
 
 
-def test_with_shared_ids_the_headings_say_which_end_is_which(desk):
+def test_with_shared_ids_the_headings_say_which_end_is_which(cli):
     ids = "ID,Text\nR1,{0} one.\nR2,{0} two.\nR3,{0} three.\n"
-    desk.write(system=ids.format("Upper"), software=ids.format("Lower"), links="Software,System\nR1,R2\nR2,R3\nR3,R3\n")
-    assert desk.init(*LINKED) == {"R2>R1", "R3>R2", "R3>R3"}
-    assert desk.inspect(*LEVELS, "links.csv")["links"] == desk.inspect()["links"] == 3
-    desk.write(links="A,B\nR1,R2\n")
-    assert "--keep-order" in desk.refused("init", *LINKED, "--force")
+    cli.write(system=ids.format("Upper"), software=ids.format("Lower"), links="Software,System\nR1,R2\nR2,R3\nR3,R3\n")
+    assert cli.init(*LINKED) == {"R2>R1", "R3>R2", "R3>R3"}
+    assert cli.inspect(*LEVELS, "links.csv")["links"] == cli.inspect()["links"] == 3
+    cli.write(links="A,B\nR1,R2\n")
+    assert "--keep-order" in cli.refused("init", *LINKED, "--force")
 
 
-def test_a_test_may_verify_two_levels(desk):
-    desk.write(software=with_column("Parent", "SYS-1"), tests="ID,Text,Verifies\nT-1,Heat it up.,SYS-2;SW-1\n")
-    assert desk.init(*LEVELS, "tests.csv") == {"SYS-1>SW-1", "SYS-2>T-1", "SW-1>T-1"}
+def test_a_test_may_verify_two_levels(cli):
+    cli.write(software=with_column("Parent", "SYS-1"), tests="ID,Text,Verifies\nT-1,Heat it up.,SYS-2;SW-1\n")
+    assert cli.init(*LEVELS, "tests.csv") == {"SYS-1>SW-1", "SYS-2>T-1", "SW-1>T-1"}
 
 
-def test_all_id_clashes_are_listed_with_a_way_past_them(desk):
-    desk.write(software="ID,Text\nSW-1,One.\nSW-2,Two.\nSW-1,Uno.\nSW-2,Dos.\n")
-    assert re.search("row 4: 'SW-1'.*row 5: 'SW-2'.*--id-clashes number", desk.refused("init", *LEVELS))
-    assert len(desk.texts(*LEVELS, "--id-clashes", "number")) == 7
-    desk.init(*LEVELS, "--id-clashes", "first")
-    assert len(desk.findings("unread")) == 2
+def test_all_id_clashes_are_listed_with_a_way_past_them(cli):
+    cli.write(software="ID,Text\nSW-1,One.\nSW-2,Two.\nSW-1,Uno.\nSW-2,Dos.\n")
+    assert re.search("row 4: 'SW-1'.*row 5: 'SW-2'.*--id-clashes number", cli.refused("init", *LEVELS))
+    assert len(cli.texts(*LEVELS, "--id-clashes", "number")) == 7
+    cli.init(*LEVELS, "--id-clashes", "first")
+    assert len(cli.findings("unread")) == 2
 
 
-def test_marks_in_a_matrix_and_beside_the_requirements(desk):
-    desk.write(links=",SYS-1,SYS-2\nSW-1,x,\nSW-2,partly,x\nSW-3,,x\n")
-    assert desk.init(*LINKED) == {"SYS-1>SW-1", "SYS-2>SW-2", "SYS-2>SW-3"}
-    assert "'partly' is no mark" in desk.findings("unread")[0]
-    desk.write(software="ID,Text,SYS-1,SYS-2\nSW-1,It shall sample.,x,\nSW-2,It shall stop.,,X\n")
-    assert desk.init(*LEVELS) == {"SYS-1>SW-1", "SYS-2>SW-2"}
+def test_marks_in_a_matrix_and_beside_the_requirements(cli):
+    cli.write(links=",SYS-1,SYS-2\nSW-1,x,\nSW-2,partly,x\nSW-3,,x\n")
+    assert cli.init(*LINKED) == {"SYS-1>SW-1", "SYS-2>SW-2", "SYS-2>SW-3"}
+    assert "'partly' is no mark" in cli.findings("unread")[0]
+    cli.write(software="ID,Text,SYS-1,SYS-2\nSW-1,It shall sample.,x,\nSW-2,It shall stop.,,X\n")
+    assert cli.init(*LEVELS) == {"SYS-1>SW-1", "SYS-2>SW-2"}
 
 
-def test_a_row_that_no_level_can_take_is_a_finding(desk):
+def test_a_row_that_no_level_can_take_is_a_finding(cli):
     rows = "SYS-1,It shall heat.,System,\nSW-1,It shall sample.,Software,SYS-1\nSW-2,It shall stop.,,SYS-1\n"
-    desk.write(all="ID,Text,Type,Parent\n" + rows)
-    desk.init("all.csv", "--select", "System", "--select", "Software")
-    assert "no type" in desk.findings("unread")[0]
-    desk.write(
-        all="ID,Text,Parent\nSYS-1,It shall heat.,\nSW-1,It shall sample.,SYS-1\n,It shall also stop the fan.,\n"
-    )
-    desk.init("all.csv")
-    assert "has no id" in desk.findings("unread")[0]
+    cli.write(all="ID,Text,Type,Parent\n" + rows)
+    cli.init("all.csv", "--select", "System", "--select", "Software")
+    assert "no type" in cli.findings("unread")[0]
+    cli.write(all="ID,Text,Parent\nSYS-1,It shall heat.,\nSW-1,It shall sample.,SYS-1\n,It shall also stop the fan.,\n")
+    cli.init("all.csv")
+    assert "has no id" in cli.findings("unread")[0]
 
 
 @pytest.mark.parametrize(
@@ -322,9 +318,9 @@ def test_a_row_that_no_level_can_take_is_a_finding(desk):
         ("continuation-rows", ["system.csv", "tests.csv"], 2, ["uncovered SYS-3"]),
     ],
 )
-def test_the_shared_cases(desk, shared, folder, inputs, links, findings):
-    assert len(desk.init(*(shared / "cases" / folder / name for name in inputs))) == links
-    assert [" ".join(one.split()[:2]) for one in desk.findings()] == findings
+def test_the_shared_cases(cli, shared, folder, inputs, links, findings):
+    assert len(cli.init(*(shared / "cases" / folder / name for name in inputs))) == links
+    assert [" ".join(one.split()[:2]) for one in cli.findings()] == findings
 
 
 @pytest.mark.parametrize(
@@ -340,6 +336,6 @@ def test_the_shared_cases(desk, shared, folder, inputs, links, findings):
         ("formats/test_tools/testrail_export.xml", (5, 0, 0)),
     ],
 )
-def test_the_shared_tables(desk, shared, name, expected):
-    found = desk.inspect(shared / name)
+def test_the_shared_tables(cli, shared, name, expected):
+    found = cli.inspect(shared / name)
     assert (found["requirements"], found["links"], len(found["unread"])) == expected

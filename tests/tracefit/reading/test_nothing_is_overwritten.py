@@ -9,37 +9,37 @@ import pytest
 LEVELS = ("system.csv", "software.csv")
 
 
-def test_an_export_spares_a_filled_in_queue(desk):
-    desk.init(*LEVELS)
-    desk.workbook("queue.xlsx", Review=[["answer", "source_id", "target_id"], ["accept", "SYS-1", "SW-1"]])
-    assert "may hold answers" in desk.refused("export", "-o", "queue.xlsx")
+def test_an_export_spares_a_filled_in_queue(cli):
+    cli.init(*LEVELS)
+    cli.workbook("queue.xlsx", Review=[["answer", "source_id", "target_id"], ["accept", "SYS-1", "SW-1"]])
+    assert "may hold answers" in cli.refused("export", "-o", "queue.xlsx")
     assert openpyxl.load_workbook("queue.xlsx").active["A2"].value == "accept"
     for _ in range(2):
-        desk.run("export", "-o", "links.xlsx")
+        cli.run("export", "-o", "links.xlsx")
 
 
 @pytest.mark.parametrize("inputs", [(), LEVELS])
-def test_suggestions_spare_the_project_file(desk, inputs):
-    desk.init(*LEVELS)
+def test_suggestions_spare_the_project_file(cli, inputs):
+    cli.init(*LEVELS)
     saved = Path("tracefit.toml").read_bytes()
-    assert "Choose another name" in desk.refused("suggest", *inputs, "--method", "vsm", "-o", "tracefit.toml")
+    assert "Choose another name" in cli.refused("suggest", *inputs, "--method", "vsm", "-o", "tracefit.toml")
     assert Path("tracefit.toml").read_bytes() == saved
 
 
-def test_a_folder_can_be_initialised_again_with_other_options(desk):
-    desk.write(sources="ID,Text\nA-1,Heat.\nB-1,Stop.\n", targets="ID,Text\nT-1,Sample.\n")
-    desk.init(".")
-    desk.run("init", ".", "--select", "prefix:A", "--select", "all", "--force")
-    assert [one.split()[1] for one in desk.findings("uncovered")] == ["A-1"]
+def test_a_folder_can_be_initialised_again_with_other_options(cli):
+    cli.write(sources="ID,Text\nA-1,Heat.\nB-1,Stop.\n", targets="ID,Text\nT-1,Sample.\n")
+    cli.init(".")
+    cli.run("init", ".", "--select", "prefix:A", "--select", "all", "--force")
+    assert [one.split()[1] for one in cli.findings("uncovered")] == ["A-1"]
 
 
-def test_a_project_file_may_end_in_capitals(desk):
-    desk.init(*LEVELS)
+def test_a_project_file_may_end_in_capitals(cli):
+    cli.init(*LEVELS)
     shutil.move("tracefit.toml", "KILN.TOML")
-    assert len(desk.findings(None, "KILN.TOML")) == 6
+    assert len(cli.findings(None, "KILN.TOML")) == 6
 
 
-def test_a_reqif_export_names_the_doubtful_relations_that_its_copy_holds(desk, reqif_text):
+def test_a_reqif_export_names_the_doubtful_relations_that_its_copy_holds(cli, reqif_text):
     def save(text):
         texts = {"a": "Heat.", "b": text, "c": "Stop."}
         one = {key: (key, "Requirement", {"ReqIF.ForeignID": key, "ReqIF.Text": own}) for key, own in texts.items()}
@@ -47,12 +47,12 @@ def test_a_reqif_export_names_the_doubtful_relations_that_its_copy_holds(desk, r
         Path("a.reqif").write_text(reqif_text({"High": [one["a"]], "Low": [one["b"], one["c"]]}, relations))
 
     save("Sample.")
-    desk.init("a.reqif")
-    desk.write(answers="answer,source_id,target_id\nreject,a,c\n")
-    desk.run("review", "--import", "answers.csv", "--reviewer", "first")
+    cli.init("a.reqif")
+    cli.write(answers="answer,source_id,target_id\nreject,a,c\n")
+    cli.run("review", "--import", "answers.csv", "--reviewer", "first")
     save("Sample twice.")
-    said = desk.run("export", "-o", "copy.reqif").stderr
+    said = cli.run("export", "-o", "copy.reqif").stderr
     assert "1 relations in the copy are suspect: a -> b" in said
     assert "1 relations in the copy were rejected, and are for you to delete: a -> c" in said
     assert "not exported" not in said
-    assert desk.inspect("copy.reqif")["links"] == 2
+    assert cli.inspect("copy.reqif")["links"] == 2

@@ -19,8 +19,8 @@ def junit(*cases, suite='name="all"', name="junit.xml"):
     return "--results", name
 
 
-def outcomes(desk, *options):
-    found = desk.check(*options)
+def outcomes(cli, *options):
+    found = cli.check(*options)
     return [(one["kind"], one["target"]) for one in found["findings"]], found["verified"]
 
 
@@ -40,73 +40,73 @@ def write_code(files):
         ("Pass/Fail", ("✓", "✗", "")),
     ],
 )
-def test_a_result_column_decides_what_is_verified(desk, heading, words):
-    desk.write(tests=CASES.format(heading, *words))
-    desk.init("system.csv", "tests.csv")
-    assert outcomes(desk) == ([("failed", "TC-2"), ("not-run", "TC-10")], {"verified": 1, "failing": 1, "untested": 1})
+def test_a_result_column_decides_what_is_verified(cli, heading, words):
+    cli.write(tests=CASES.format(heading, *words))
+    cli.init("system.csv", "tests.csv")
+    assert outcomes(cli) == ([("failed", "TC-2"), ("not-run", "TC-10")], {"verified": 1, "failing": 1, "untested": 1})
 
 
-def test_a_file_in_which_every_test_fails_verifies_nothing(desk):
-    desk.write(runs=CASES.format("Status", "FAIL", "FAIL", "FAIL"))
-    desk.init("system.csv", "runs.csv")
-    assert outcomes(desk)[1] == {"failing": 3}
-    desk.run("report", "-o", "report.xlsx")
+def test_a_file_in_which_every_test_fails_verifies_nothing(cli):
+    cli.write(runs=CASES.format("Status", "FAIL", "FAIL", "FAIL"))
+    cli.init("system.csv", "runs.csv")
+    assert outcomes(cli)[1] == {"failing": 3}
+    cli.run("report", "-o", "report.xlsx")
     rows = [row for sheet in openpyxl.load_workbook("report.xlsx") for row in sheet.values]
     assert {cell for row in rows if "failing" in row for cell in row} >= {"SYS-1", "SYS-2", "SYS-3"}
 
 
 @pytest.mark.parametrize("words", [("To Do", "In Progress", "Done"), ("Draft", "Approved", "Blocked")])
-def test_the_status_of_a_workflow_is_no_result(desk, words):
-    desk.write(tests=CASES.format("Status", *words))
-    desk.init("system.csv", "tests.csv")
-    assert outcomes(desk) == ([], {})
+def test_the_status_of_a_workflow_is_no_result(cli, words):
+    cli.write(tests=CASES.format("Status", *words))
+    cli.init("system.csv", "tests.csv")
+    assert outcomes(cli) == ([], {})
 
 
-def test_one_failed_step_or_run_fails_its_test(desk):
+def test_one_failed_step_or_run_fails_its_test(cli):
     steps = "TC-1,Heat,1,Heat it.,Pass,SYS-1\n,,2,Wait.,Fail,\nTC-2,Door,1,Open it.,Pass,SYS-2;SYS-3\n"
-    desk.write(tests=f"ID,Title,Step,Action,Step Result,Verifies\n{steps}")
-    desk.init("system.csv", "tests.csv")
-    assert outcomes(desk) == ([("failed", "TC-1")], {"verified": 2, "failing": 1})
-    desk.write(tests=CASES.format("Result", "Pass", "Pass", "Pass") + "TC-1,Heat it up.,SYS-1,Fail\n")
-    desk.init("system.csv", "tests.csv")
-    assert outcomes(desk)[0] == [("failed", "TC-1")]
+    cli.write(tests=f"ID,Title,Step,Action,Step Result,Verifies\n{steps}")
+    cli.init("system.csv", "tests.csv")
+    assert outcomes(cli) == ([("failed", "TC-1")], {"verified": 2, "failing": 1})
+    cli.write(tests=CASES.format("Result", "Pass", "Pass", "Pass") + "TC-1,Heat it up.,SYS-1,Fail\n")
+    cli.init("system.csv", "tests.csv")
+    assert outcomes(cli)[0] == [("failed", "TC-1")]
 
 
-def test_a_result_beside_a_link_is_the_tests(desk):
-    desk.write(tests="ID,Text\nTC-1,Heat it up.\nTC-2,Open the door.\n")
-    desk.write(links="Test,Requirement,Result\nTC-1,SYS-1,Pass\nTC-2,SYS-2,Fail\nTC-1,SYS-3,Pass\n")
-    desk.init("system.csv", "tests.csv", "--links", "links.csv")
-    assert outcomes(desk) == ([("failed", "TC-2")], {"verified": 2, "failing": 1})
+def test_a_result_beside_a_link_is_the_tests(cli):
+    cli.write(tests="ID,Text\nTC-1,Heat it up.\nTC-2,Open the door.\n")
+    cli.write(links="Test,Requirement,Result\nTC-1,SYS-1,Pass\nTC-2,SYS-2,Fail\nTC-1,SYS-3,Pass\n")
+    cli.init("system.csv", "tests.csv", "--links", "links.csv")
+    assert outcomes(cli) == ([("failed", "TC-2")], {"verified": 2, "failing": 1})
 
 
-def test_results_find_the_tests_of_a_table_by_their_ids(desk):
-    desk.write(tests=CASES.format("Owner", "", "", ""))
-    desk.init("system.csv", "tests.csv")
-    assert outcomes(desk) == ([], {})
+def test_results_find_the_tests_of_a_table_by_their_ids(cli):
+    cli.write(tests=CASES.format("Owner", "", "", ""))
+    cli.init("system.csv", "tests.csv")
+    assert outcomes(cli) == ([], {})
     by_property = '<properties><property name="test_id" value="TC-2"/></properties>'
     results = junit(('name="test_tc_10_fires"', FAILURE), ('name="door"', by_property + SKIP), ('name="other"', ""))
-    assert outcomes(desk, *results)[0] == [("failed", "TC-10"), ("skipped", "TC-2"), ("not-run", "TC-1")]
-    assert "(too hot); it tests SYS-3" in desk.findings("failed", *results)[0]
+    assert outcomes(cli, *results)[0] == [("failed", "TC-10"), ("skipped", "TC-2"), ("not-run", "TC-1")]
+    assert "(too hot); it tests SYS-3" in cli.findings("failed", *results)[0]
     results = junit(*((f'name="[TC-{number}] works"', "") for number in (1, 2, 10)))
-    assert outcomes(desk, *results) == ([], {"verified": 3})
+    assert outcomes(cli, *results) == ([], {"verified": 3})
 
 
-def test_a_failure_counts_wherever_it_stands(desk):
-    desk.write(tests=CASES.format("Result", "Pass", "Fail", "Pass"))
-    desk.init("system.csv", "tests.csv")
+def test_a_failure_counts_wherever_it_stands(cli):
+    cli.write(tests=CASES.format("Result", "Pass", "Fail", "Pass"))
+    cli.init("system.csv", "tests.csv")
     junit(('name="TC-1"', ""), ('name="TC-2"', ""), ('name="TC-10"', SKIP), name="runs/linux.xml")
     junit(('name="TC-1"', "<error/>"), ('name="TC-10"', ""), ('name="unknown"', FAILURE), name="runs/windows.xml")
-    assert outcomes(desk, "--results", "runs")[0] == [("failed", "TC-1"), ("failed", "TC-2"), ("failed", None)]
+    assert outcomes(cli, "--results", "runs")[0] == [("failed", "TC-1"), ("failed", "TC-2"), ("failed", None)]
 
 
-def test_a_requirement_is_verified_through_its_children(desk):
-    desk.write(software="ID,Text,Parent\nSW-1,Sample.,SYS-1\nSW-2,Cut.,SYS-1;SYS-2\nSW-3,Write.,SYS-3\n")
-    desk.write(tests="ID,Text,Verifies,Result\nT-1,Heat.,SW-1,Fail\nT-2,Open.,SW-2,Pass\nT-3,Fire.,SW-3,Skipped\n")
-    desk.init("system.csv", "software.csv", "tests.csv")
-    assert outcomes(desk)[1] == {"verified": 2, "failing": 2, "untested": 2}
+def test_a_requirement_is_verified_through_its_children(cli):
+    cli.write(software="ID,Text,Parent\nSW-1,Sample.,SYS-1\nSW-2,Cut.,SYS-1;SYS-2\nSW-3,Write.,SYS-3\n")
+    cli.write(tests="ID,Text,Verifies,Result\nT-1,Heat.,SW-1,Fail\nT-2,Open.,SW-2,Pass\nT-3,Fire.,SW-3,Skipped\n")
+    cli.init("system.csv", "software.csv", "tests.csv")
+    assert outcomes(cli)[1] == {"verified": 2, "failing": 2, "untested": 2}
 
 
-def test_a_real_run_of_pytest(desk):
+def test_a_real_run_of_pytest(cli):
     tests = (
         'import pytest\n\n\nclass TestHeat:\n    @pytest.mark.parametrize("x", [1, "a.b/c"])\n'
         "    def test_holds(self, x):\n"
@@ -117,8 +117,8 @@ def test_a_real_run_of_pytest(desk):
     write_code({"tests/test_kiln.py": tests})
     options = ["-k", "not left_out", "--junitxml=../junit.xml", "-p", "no:cacheprovider", "--disable-plugin-autoload"]
     subprocess.run([sys.executable, "-B", "-m", "pytest", *options], cwd="repo", capture_output=True, check=False)
-    desk.init("system.csv", "repo")
-    found, verified = outcomes(desk, "--results", "junit.xml")
+    cli.init("system.csv", "repo")
+    found, verified = outcomes(cli, "--results", "junit.xml")
     assert [(kind, id_.partition("::")[2]) for kind, id_ in found] == [
         *(("failed", "TestDoor.test_holds"), ("skipped", "test_logs"), ("not-run", "test_left_out"))
     ]
@@ -181,24 +181,24 @@ RUNNERS = {
 
 @pytest.mark.parametrize("unit", ["function", "file"])
 @pytest.mark.parametrize("runner", RUNNERS)
-def test_each_runners_names_for_tests(desk, runner, unit):
+def test_each_runners_names_for_tests(cli, runner, unit):
     files, about, names = RUNNERS[runner]
     write_code(files)
-    desk.init("system.csv", "repo", "--unit", unit)
+    cli.init("system.csv", "repo", "--unit", unit)
     results = junit((about.format(names[0]), ""), (about.format(names[1]), FAILURE))
     if unit == "file":
-        assert outcomes(desk, *results) == ([("failed", *files)], {"failing": 3})
+        assert outcomes(cli, *results) == ([("failed", *files)], {"failing": 3})
     else:
-        failed, never_run = desk.findings(None, *results)
+        failed, never_run = cli.findings(None, *results)
         assert (failed[:6], failed[-5:], never_run[:7], never_run[-5:]) == ("failed", "SYS-2", "not-run", "SYS-3")
 
 
-def test_a_result_that_fits_two_tests_counts_for_neither(desk):
+def test_a_result_that_fits_two_tests_counts_for_neither(cli):
     write_code(
         {f"tests/{name}/test_a.py": "def test_it():\n    # @llr SYS-1, SYS-2, SYS-3\n    pass\n" for name in "xy"}
     )
-    desk.init("system.csv", "repo")
-    found, verified = outcomes(desk, *junit(('classname="test_a" name="test_it"', "")))
+    cli.init("system.csv", "repo")
+    found, verified = outcomes(cli, *junit(('classname="test_a" name="test_it"', "")))
     assert ([kind for kind, _ in found], verified) == (["unread", "not-run", "not-run"], {"untested": 3})
 
 
@@ -211,8 +211,8 @@ def test_a_result_that_fits_two_tests_counts_for_neither(desk):
         (None, "no such file"),
     ],
 )
-def test_a_file_that_holds_no_results_is_refused(desk, content, message):
-    desk.init("system.csv", "software.csv")
+def test_a_file_that_holds_no_results_is_refused(cli, content, message):
+    cli.init("system.csv", "software.csv")
     if content is not None:
         Path("junit.xml").write_text(content)
-    assert message in desk.refused("check", "--results", "junit.xml")
+    assert message in cli.refused("check", "--results", "junit.xml")

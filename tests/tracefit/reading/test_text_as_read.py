@@ -10,9 +10,9 @@ LEVELS = ("system.csv", "software.csv")
 STRUCK = {"font_strikeout": True}
 
 
-def test_a_change_that_is_only_in_the_formatting_makes_a_link_suspect(desk):
+def test_a_change_that_is_only_in_the_formatting_makes_a_link_suspect(cli):
     def save(text):
-        desk.workbook("software.xlsx", S=[["ID", "Text", "Parent"], ["SW-1", text, "SYS-1"]])
+        cli.workbook("software.xlsx", S=[["ID", "Text", "Parent"], ["SW-1", text, "SYS-1"]])
 
     for before, after, read in [
         ("Stop in 52 s.", ["Stop in ", ("5", STRUCK), "2 s."], "Stop in 2 s."),
@@ -20,10 +20,10 @@ def test_a_change_that_is_only_in_the_formatting_makes_a_link_suspect(desk):
         ("Keep it £ 5.", ["Keep it ", ("£", {"font_name": "Symbol"}), " 5."], "Keep it ≤ 5."),
     ]:
         save(before)
-        desk.init("system.csv", "software.xlsx")
+        cli.init("system.csv", "software.xlsx")
         save(after)
-        assert len(desk.findings("suspect")) == 1
-        assert desk.texts("software.xlsx") == {"SW-1": read}
+        assert len(cli.findings("suspect")) == 1
+        assert cli.texts("software.xlsx") == {"SW-1": read}
 
 
 @pytest.mark.parametrize(
@@ -36,78 +36,83 @@ def test_a_change_that_is_only_in_the_formatting_makes_a_link_suspect(desk):
         ("level <min and flow >0.<br>Log <ALARM_ID>.", "level <min and flow >0.\nLog <ALARM_ID>."),
     ],
 )
-def test_markup_in_a_cell(desk, cell, read):
-    desk.write(software=[["ID", "Text"], ["SW-1", cell]])
-    assert desk.texts("software.csv") == {"SW-1": read}
+def test_markup_in_a_cell(cli, cell, read):
+    cli.write(software=[["ID", "Text"], ["SW-1", cell]])
+    assert cli.texts("software.csv") == {"SW-1": read}
 
 
-def test_a_text_or_parent_that_is_struck_in_xhtml_does_not_cover(desk, reqif_text):
+def test_a_text_or_parent_that_is_struck_in_xhtml_does_not_cover(cli, reqif_text):
     rows = [["SW-1", "<p><s>It shall stop.</s></p>", "SYS-1"], ["SW-2", "Go.", "<p><s>SYS-2</s> SYS-3</p>"]]
-    desk.write(software=[["ID", "Text", "Parent"], *rows])
-    assert desk.init(*LEVELS) == {"SYS-3>SW-2"}
+    cli.write(software=[["ID", "Text", "Parent"], *rows])
+    assert cli.init(*LEVELS) == {"SYS-3>SW-2"}
     texts = {"a": "Heat.", "b": "<del>Sample.</del>", "c": "In <s>5</s>2 s."}
     one = {key: (key, "Requirement", {"ReqIF.ForeignID": key, "ReqIF.Text": text}) for key, text in texts.items()}
     relations = [("b", "a", "Satisfies"), ("c", "a", "Satisfies")]
     Path("a.reqif").write_text(reqif_text({"High": [one["a"]], "Low": [one["b"], one["c"]]}, relations))
-    assert desk.init("a.reqif") == {"a>c"}
-    assert desk.texts("a.reqif")["c"] == "In 2 s."
+    assert cli.init("a.reqif") == {"a>c"}
+    assert cli.texts("a.reqif")["c"] == "In 2 s."
 
 
-def test_a_revision_history_is_not_taken_for_requirements(desk):
+def test_a_revision_history_is_not_taken_for_requirements(cli):
     history = [["Rev", "Date", "Description"], ["A1", "2024-01-02", "The first issue of this document, for SYS-1."]]
     changes = [["ID", "Date", "Description"], ["SW-1", "2024-01-02", "Reworded after the review."]]
-    desk.workbook(
+    cli.workbook(
         "software.xlsx",
         Cover=history,
         Changelog=changes,
         S=[["Kürzel", "Wortlaut"], ["SW-1", "Sie muss den Fühler zehnmal abfragen."]],
     )
-    assert list(desk.texts("software.xlsx")) == ["SW-1"]
-    desk.init("system.csv", "software.xlsx")
-    assert desk.findings("unread") == []
+    assert list(cli.texts("software.xlsx")) == ["SW-1"]
+    cli.init("system.csv", "software.xlsx")
+    assert cli.findings("unread") == []
 
 
-def test_a_sheet_of_requirements_that_was_not_understood_is_a_finding(desk):
+def test_requirements_about_a_history_are_read(cli):
+    cli.workbook("software.xlsx", History=[["ID", "Text", "Version"], ["SW-1", "It shall keep ten alarms.", "2"]])
+    assert list(cli.texts("software.xlsx")) == ["SW-1"]
+
+
+def test_a_sheet_of_requirements_that_was_not_understood_is_a_finding(cli):
     sheets = {"S": [["ID", "Text"], ["SW-1", "It shall stop."]], "More": [["It shall also ring the bell."]]}
-    desk.workbook("software.xlsx", **sheets)
-    desk.init("system.csv", "software.xlsx")
-    assert "More" in desk.findings("unread")[0]
+    cli.workbook("software.xlsx", **sheets)
+    cli.init("system.csv", "software.xlsx")
+    assert "More" in cli.findings("unread")[0]
 
 
-def test_tables_below_each_other_keep_their_own_columns(desk):
+def test_tables_below_each_other_keep_their_own_columns(cli):
     rows = [["ID", "Text", "Parent"], ["SW-1", "It shall stop.", "SYS-1"], [], ["Satisfies", "Req ID", "Description"]]
-    desk.write(software=[*rows, ["SYS-2", "SW-2", "It shall ring."]])
-    assert desk.init(*LEVELS) == {"SYS-1>SW-1", "SYS-2>SW-2"}
+    cli.write(software=[*rows, ["SYS-2", "SW-2", "It shall ring."]])
+    assert cli.init(*LEVELS) == {"SYS-1>SW-1", "SYS-2>SW-2"}
 
 
-def test_a_symbolic_link_is_followed_anew(desk):
-    desk.write(old="ID,Text,Parent\nSW-1,Stop in 5 s.,SYS-1\n", new="ID,Text,Parent\nSW-1,Stop in 2 s.,SYS-1\n")
+def test_a_symbolic_link_is_followed_anew(cli):
+    cli.write(old="ID,Text,Parent\nSW-1,Stop in 5 s.,SYS-1\n", new="ID,Text,Parent\nSW-1,Stop in 2 s.,SYS-1\n")
     Path("latest.csv").symlink_to("old.csv")
-    desk.init("system.csv", "latest.csv")
+    cli.init("system.csv", "latest.csv")
     Path("latest.csv").unlink()
     Path("latest.csv").symlink_to("new.csv")
-    assert len(desk.findings("suspect")) == 1
+    assert len(cli.findings("suspect")) == 1
 
 
 @pytest.mark.parametrize("encoding", ["mac-roman", "cp850", "cp1252"])
 @pytest.mark.parametrize("text", ["A naïve user shall not be harmed.", "Größe über 40 °C: Tür öffnen, Lüfter prüfen."])
-def test_a_code_page_is_named_with_a_sample_and_can_be_set(desk, encoding, text):
+def test_a_code_page_is_named_with_a_sample_and_can_be_set(cli, encoding, text):
     Path("software.csv").write_bytes(f'ID,Text\rSW-1,"{text}"\r'.encode(encoding))
-    desk.init(*LEVELS)
-    assert "software.csv is not Unicode, and was read as" in desk.said
-    assert "--encoding" in desk.said
-    assert desk.run("check", expect=1).stderr == ""
-    assert encoding != "cp1252" or desk.texts()["SW-1"] == text
-    desk.init(*LEVELS, "--encoding", encoding)
-    assert desk.texts()["SW-1"] == text
+    cli.init(*LEVELS)
+    assert "software.csv is not Unicode, and was read as" in cli.said
+    assert "--encoding" in cli.said
+    assert cli.run("check", expect=1).stderr == ""
+    assert encoding != "cp1252" or cli.texts()["SW-1"] == text
+    cli.init(*LEVELS, "--encoding", encoding)
+    assert cli.texts()["SW-1"] == text
 
 
-def test_inspect_shows_each_item_as_it_was_read(desk):
-    desk.write(software="ID,Text,ASIL,Rationale\nSW-1,<p>Stop.</p>,B,It is hot.\n")
-    (item,) = desk.inspect("software.csv")["items"]
+def test_inspect_shows_each_item_as_it_was_read(cli):
+    cli.write(software="ID,Text,ASIL,Rationale\nSW-1,<p>Stop.</p>,B,It is hot.\n")
+    (item,) = cli.inspect("software.csv")["items"]
     assert (item["id"], item["text"], item["place"]) == ("SW-1", "Stop.", "software.csv row 2")
     assert (item["attributes"], item["notes"]) == ({"ASIL": "B"}, "It is hot.")
-    assert "Stop.\n      | ASIL: B" in desk.run("inspect", "software.csv", "--items").stdout
+    assert "Stop.\n      | ASIL: B" in cli.run("inspect", "software.csv", "--items").stdout
 
 
 def save_xls():
@@ -172,17 +177,17 @@ def save_ods(*more_rows):
 
 
 @pytest.mark.parametrize("save", [save_xls, save_ods])
-def test_the_other_workbook_formats(desk, save):
-    assert desk.init("system.csv", save()) == {"SYS-1>SW-1", "SYS-1>007"}
-    assert desk.texts(save()) == {"SW-1": "In 2 s, take 10^3.", "007": "One\nand two."}
-    assert ["hidden" in one for one in desk.findings("unread")] == [True, True]
+def test_the_other_workbook_formats(cli, save):
+    assert cli.init("system.csv", save()) == {"SYS-1>SW-1", "SYS-1>007"}
+    assert cli.texts(save()) == {"SW-1": "In 2 s, take 10^3.", "007": "One\nand two."}
+    assert ["hidden" in one for one in cli.findings("unread")] == [True, True]
 
 
-def test_a_row_that_is_repeated_past_the_limit_is_refused(desk):
-    assert "over the limit" in desk.refused("inspect", save_ods('t:number-rows-repeated="999999999"'))
+def test_a_row_that_is_repeated_past_the_limit_is_refused(cli):
+    assert "over the limit" in cli.refused("inspect", save_ods('t:number-rows-repeated="999999999"'))
 
 
 @pytest.mark.parametrize("header", ["", "ID#,Rule\n"])
-def test_an_id_is_never_taken_for_a_heading(desk, header):
-    desk.write(software=f"{header}REQ-4,It must run the motor at half speed.\nREQ-5,It must stop the motor at once.\n")
-    assert list(desk.texts("software.csv")) == ["REQ-4", "REQ-5"]
+def test_an_id_is_never_taken_for_a_heading(cli, header):
+    cli.write(software=f"{header}REQ-4,It must run the motor at half speed.\nREQ-5,It must stop the motor at once.\n")
+    assert list(cli.texts("software.csv")) == ["REQ-4", "REQ-5"]

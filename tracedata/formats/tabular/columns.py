@@ -83,6 +83,11 @@ class Columns:
         filled = {(cells[at], cells[other]) for cells in self._sample if cells[at] and cells[other]}
         return share * len(filled) <= len(dict(filled))
 
+    def is_filled_beside(self, at: int, other: int) -> bool:
+        """In all rows in which the other is, or nearly."""
+        filled = [bool(cells[at]) for cells in self._sample if cells[other]]
+        return sum(filled) >= 0.9 * len(filled)
+
     def only(self, candidates: Sequence[int], role: str) -> int:
         if len(candidates := [at for at in candidates if self.values(at)] or candidates[:1]) == 1:
             return candidates[0]

@@ -14,7 +14,7 @@ from tracedata.formats.tabular.tables import HEADER_ROWS, Table
 ID_THEN_TEXT = re.compile(r"\[?([^\W\d][\w.-]{0,40}\d[a-z]?)[\].:)]*\s+(?:[-–:]\s+)?(\S.*)", re.DOTALL)
 
 _HISTORY = re.compile(
-    r"(\w+ )?((revision|change|version|document|modification)s? (history|log|record)|record of (change|revision)s"
+    r"(\d+ )*((document )?(revision|change|version|document)s? (history|log|record)|record of (change|revision)s"
     r"|history|changelog|revisions|änderungs(historie|verlauf|übersicht)|versionshistorie)"
 )
 _VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
@@ -46,6 +46,8 @@ def is_history(table: Table) -> bool:
         words, columns = [vocabulary.plain(name) for name in names if name], Columns(table, start, names)
         if len(words) < 2 or not any(_OF_A_CHANGE.search(one) or _VERSION.fullmatch(one) for one in words):
             continue
+        if any(columns.mostly(at, vocabulary.is_normative) for at in range(len(names))):
+            return False
         if any(_HISTORY.fullmatch(vocabulary.plain(name)) for name in (table.name, table.section.split(" / ")[-1])):
             return True
         has_ids = any(vocabulary.name_rank("id", name) is not None for name in words if not _VERSION.fullmatch(name))
@@ -53,7 +55,6 @@ def is_history(table: Table) -> bool:
             any(map(_VERSION.fullmatch, words[: 1 if has_ids else None]))
             and any(map(_OF_A_CHANGE.search, words))
             and not any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names)
-            and not any(columns.mostly(at, vocabulary.is_normative) for at in range(len(names)))
         )
     return False
 
@@ -131,7 +132,8 @@ def _find_text(columns: Columns, fields: Fields) -> bool:
             texts = [at for at in texts if 4 * len(columns.values(at)) >= fullest]
             texts = [at for at in texts if columns.is_prose(at)] or texts
     if columns.steps:  # all that describes a test belongs to it
-        texts, columns.steps = texts[:1], sorted({*columns.steps, *texts[1:]})
+        texts = sorted(texts, key=lambda at: vocabulary.plain(columns.names[at]))
+        texts, columns.steps = texts[:1], tools.in_reading_order(columns, {*columns.steps, *texts[1:]})
     columns.text = columns.only(texts, "text") if texts else None
     return bool(texts or columns.steps or columns.outline)
 
@@ -158,6 +160,8 @@ def _id_columns(columns: Columns) -> list[int]:
         ranks = {at: rank for at, rank in ranks.items() if not vocabulary.names_requirements(names[at])}
     if columns.of_a_tool and any(vocabulary.name_rank("id", name) == 0 for name in names):
         ranks = {at: rank for at, rank in ranks.items() if rank < 4}  # its ids are not given out yet
+    for title in columns.fitting("title")[: bool(columns.steps)]:  # a test may have no key yet, but a number
+        ranks = {at: rank for at, rank in ranks.items() if columns.is_filled_beside(at, title)} or ranks
     fullest = max((len(columns.values(at)) for at in ranks), default=0)
     ranks = {at: rank for at, rank in ranks.items() if rank < 4 or 2 * len(columns.values(at)) >= fullest}
     numbering = [

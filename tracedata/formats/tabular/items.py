@@ -168,7 +168,7 @@ class _TableReader:
             return last
         is_numbered = "step" in columns.roles and bool(row.cells[columns.roles["step"]])
         if (has_steps or is_numbered) and (test := self._tests.get(id_) if id_ else last):
-            is_same = title in ("", test.title) and (not text or is_numbered or text == test.text)
+            is_same = title in ("", test.title) and (text in ("", test.text) or is_numbered or bool(test.title))
             is_new = not id_ and not test.id_is_generated and bool(title) and not is_numbered
             return test if is_same and not is_new else None
         if id_:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from html import unescape
 
 from tracedata.formats import vocabulary
@@ -27,6 +27,13 @@ _OF_THE_WHOLE = re.compile(
 _AROUND_STEPS = re.compile(
     rf"(test )?(actions?|data|inputs?|results?|scenario|procedure)|given|when|then|aktion|{_OF_THE_WHOLE.pattern}"
 )
+_READING_ORDER = {
+    0: r"objective|purpose|goal|mission|^(test )?scenario",
+    1: r"pre ?cond|prerequisite|set ?up|given|vorbedingung",
+    5: r"post ?cond|additional",
+    4: r"expected|result|then|erwartet|ergebnis",
+    3: r"data",
+}
 _STEP_NUMBER = re.compile(r"(test )?(step|schritt)( ?(#|no|nr|number|id|index|name))?|order id")
 _TEST = re.compile(r"(test|test ?case|tc|testfall)( ?(id|key|no|nr|number|#))?")
 _ITEM_TYPE = re.compile(r"(work ?item|issue) ?type")
@@ -82,6 +89,17 @@ def find_columns(columns: Columns, fields: Fields) -> None:
         ]
         columns.of_tests = True
     columns.of_a_tool = bool(columns.of_tests or columns.outline or any(map(_OF_A_TRACKER.fullmatch, words)))
+
+
+def in_reading_order(columns: Columns, steps: Iterable[int]) -> list[int]:
+    """By their names, so that a text stays the same when an export has its columns in another order."""
+
+    def position(at: int) -> tuple[int, str, int]:
+        words = vocabulary.plain(columns.names[at])
+        found = (rank for rank, pattern in _READING_ORDER.items() if re.search(pattern, words))
+        return next(found, 2), words, at
+
+    return sorted(steps, key=position)
 
 
 def _holds_steps(columns: Columns, words: list[str], fields: Fields) -> bool:
