@@ -8,7 +8,7 @@ import numpy as np
 from tracedata.decisions.matrix import Pair, TraceMatrix
 from tracedata.pairs import Flags, Indices, Scores, as_pairs
 from tracedata.project import Project
-from tracefit.review.standing import Mark, Standing
+from tracefit.review.level_status import LevelStatus, Mark
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.outlook import Outlook
 from tracerank.ranker.reasons import Reasons
@@ -28,7 +28,7 @@ class Urgency:
 
 @dataclass(frozen=True, eq=False)
 class Queue:
-    standing: Standing
+    status: LevelStatus
     project: Project
     ranking: Ranking
     reasons: Reasons
@@ -37,17 +37,17 @@ class Queue:
 
     @property
     def matrix(self) -> TraceMatrix:
-        return self.standing.matrix
+        return self.status.matrix
 
     @cached_property
     def first(self) -> list[Pair]:
         """The pairs that come before all suggestions."""
-        return [pair for pair in self.standing.questions if pair not in self.matrix.deferred]
+        return [pair for pair in self.status.questions if pair not in self.matrix.deferred]
 
     @cached_property
     def suggested(self) -> Indices:
         """The places of all other open candidates, in the order in which to ask about them."""
-        is_open = self._without([*self.matrix.states, *self.standing.questions])
+        is_open = self._without([*self.matrix.states, *self.status.questions])
         return self.ranking.queue(self.probabilities, is_open, self.project.known)
 
     @cached_property
@@ -77,7 +77,7 @@ class Queue:
         return is_open
 
     def _urgency(self, side: int) -> Urgency:
-        size, marks = len(self.matrix.level_pair.sides[side]), self.standing.marks(side)
+        size, marks = len(self.matrix.level_pair.sides[side]), self.status.marks(side)
         ends = np.r_[as_pairs(self.first)[:, side], self.ranking.candidates.ends[side][self.suggested]]
         probabilities = np.r_[self.chances(self.first), self.probabilities[self.suggested]]
         chances, turns = np.zeros(size), np.full(size, len(ends))

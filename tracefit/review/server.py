@@ -84,7 +84,7 @@ def build_app(review: Review, token: str) -> Flask:
     @app.post(f"/{token}/version")
     def version() -> tuple[dict[str, Any], int]:
         def current() -> dict[str, Any]:
-            review.standings()
+            review.statuses()
             return {"version": review.version}
 
         return answer(current, is_idle=True)

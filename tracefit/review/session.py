@@ -11,8 +11,8 @@ from tracedata.support.errors import UserError, describe_os_error
 from tracedata.workspace.levels import Workspace
 from tracedata.workspace.lookup import open_workspace
 from tracefit.ranking import RANKER, default_ranker, rank
+from tracefit.review.level_status import LevelStatus, statuses_of, version_of
 from tracefit.review.queue import Queue
-from tracefit.review.standing import Standing, standings_of, version_of
 from tracefit.review.watch import Watch, what_changed
 from tracerank.ranker.reasons import Reasons
 
@@ -35,7 +35,7 @@ class Review:
         self.version = 0  # rises whenever there is something new to show
         self.news, self.is_unreadable = "", False  # of the files, since the start
         self.decisions: list[Decision] = []  # as they were last read
-        self._standings: dict[str, Standing] = {}
+        self._statuses: dict[str, LevelStatus] = {}
         self._queues: dict[str, Queue] = {}
         self._open(workspace)
         self.watch = Watch(workspace)
@@ -58,34 +58,34 @@ class Review:
                 self.watch = Watch(self.workspace)
         self.version += self.news != told
 
-    def standings(self) -> dict[str, Standing]:
+    def statuses(self) -> dict[str, LevelStatus]:
         """Of each level under review, by the log as it is now."""
         decisions = self.log.read()
-        if not self._standings or decisions != self.decisions:
-            standings = standings_of(trace_matrices(self.workspace, decisions))
-            self.decisions, self._standings = decisions, {level: standings[level] for level in self.levels}
+        if not self._statuses or decisions != self.decisions:
+            statuses = statuses_of(trace_matrices(self.workspace, decisions))
+            self.decisions, self._statuses = decisions, {level: statuses[level] for level in self.levels}
             self.version += 1
-        return self._standings
+        return self._statuses
 
     def queue(self, level: str) -> Queue:
         if level not in self.levels:
             raise UserError(f"'{level}' is not a level under review. Choose from {', '.join(self.levels)}.")
-        standing, last = self.standings()[level], self._queues.get(level)
-        if last is None or last.standing is not standing:
-            project = project_of(self.workspace, standing.matrix)
+        status, last = self.statuses()[level], self._queues.get(level)
+        if last is None or last.status is not status:
+            project = project_of(self.workspace, status.matrix)
             last = last if last and last.project.texts == project.texts else None
             ranking = last.ranking if last else rank(default_ranker(*self._ranker_options), project)
             reasons = last.reasons if last else Reasons(project.texts, ranking.evidence)
             is_same = last and last.project.known.digest == project.known.digest
             probabilities = last.probabilities if last and is_same else ranking.probabilities(project.known)
-            self._queues[level] = Queue(standing, project, ranking, reasons, probabilities)
+            self._queues[level] = Queue(status, project, ranking, reasons, probabilities)
         return self._queues[level]
 
     def decide(self, level: str, action: Action, ends: Ends, rationale: str = "", seen: str | None = None) -> Decision:
         """`seen` is what `as_seen` gave when the reviewer was shown these ends."""
         queue = self.queue(level)
         matrix, pair = queue.matrix, queue.matrix.pair(*ends)
-        is_lost = any(ends == (one.source, one.target) for one in queue.standing.dangling)
+        is_lost = any(ends == (one.source, one.target) for one in queue.status.dangling)
         if not matrix.holds(ends) and not (is_lost and action in ("reject", "acknowledge")):
             raise OutdatedError("Not saved: that requirement is no longer in the files.")
         if seen is not None:
@@ -104,13 +104,13 @@ class Review:
 
     def whereabouts(self, decision: Decision) -> tuple[str, Ends]:
         """Its pair of levels and its ids, as they are called today."""
-        ledger = self.standings()[self.levels[0]].matrix.ledger
+        ledger = self.statuses()[self.levels[0]].matrix.ledger
         return ledger.level_pair_of(decision).name, ledger.as_of_today(decision).ends
 
     def _open(self, workspace: Workspace) -> None:
         levels = [level_pair.name for level_pair in workspace.only(self._level)]
         self.log, _ = open_log(workspace, self.who)
-        self.workspace, self.levels, self._standings = workspace, levels, {}
+        self.workspace, self.levels, self._statuses = workspace, levels, {}
 
     def _check_is_current(self, matrix: TraceMatrix, action: Action, ends: Ends, seen: str) -> None:
         if not seen.startswith(_versions(matrix, ends)):

@@ -37,7 +37,7 @@ class Cards:
     def _groups(self) -> dict[str, list[int]]:
         matrix, side, ends = self._matrix, self._side, self._queue.ranking.candidates.ends
         suggested = ends[1 - side][self._queue.suggested[ends[side][self._queue.suggested] == self._focus]].tolist()
-        known = (*self._queue.standing.questions, *sorted(pair for pair in matrix.states if pair[side] == self._focus))
+        known = (*self._queue.status.questions, *sorted(pair for pair in matrix.states if pair[side] == self._focus))
         groups: dict[str, list[int]] = {"first": [], "open": suggested, "deferred": [], "links": [], "rejected": []}
         for pair in dict.fromkeys(pair for pair in known if pair[side] == self._focus):
             groups[self._group_of(pair)].append(pair[1 - side])
@@ -51,7 +51,7 @@ class Cards:
         state = self._matrix.states.get(pair)
         if pair in self._matrix.deferred and not (self._place.mark == "in doubt" and state in _IN_DOUBT):
             return "deferred"
-        if pair in self._queue.standing.questions:
+        if pair in self._queue.status.questions:
             return "first"
         return "links" if state in LINKS else "rejected" if state == "rejected" else "open"
 
@@ -66,8 +66,8 @@ class Cards:
         return group == "first" or (group == "open" and mark != "in doubt")
 
     def _card(self, group: str, pair: Pair, reason: Reason) -> dict[str, Any]:
-        matrix, standing, side, other = self._matrix, self._queue.standing, self._side, pair[1 - self._side]
-        ends, state, question = matrix.ends(pair), matrix.states.get(pair), standing.questions.get(pair)
+        matrix, status, side, other = self._matrix, self._queue.status, self._side, pair[1 - self._side]
+        ends, state, question = matrix.ends(pair), matrix.states.get(pair), status.questions.get(pair)
         texts = (as_read(level.items[at]) for level, at in zip(matrix.level_pair.sides, pair, strict=True))
         words = set().union(*(shared_words(text, reason.terms) for text in texts))
         is_whole = (1 - side, ends[1 - side]) in self._place.whole
@@ -78,7 +78,7 @@ class Cards:
         earlier = question.earlier if question else None
         offered = [earlier] if earlier and earlier not in matrix.about(pair) else []
         return {
-            **shown_item(self._others, other, standing.prominent_attributes(1 - side), is_whole, words),
+            **shown_item(self._others, other, status.prominent_attributes(1 - side), is_whole, words),
             "group": group,
             "asks": self._asks(pair),
             "ends": ends,

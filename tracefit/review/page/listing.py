@@ -38,7 +38,7 @@ class Listing:
         return next(map(self.entry, following), None)
 
     def shown(self) -> dict[str, Any]:
-        found, attributes = set(self._found), self._queue.standing.attributes(self._place.side)
+        found, attributes = set(self._found), self._queue.status.attributes(self._place.side)
         return {
             "entries": [self.entry(at) for at in self._rows[: self._place.size("list")]],
             "total": len(self._rows),
@@ -52,7 +52,7 @@ class Listing:
             "id": level.ids[at],
             "name": level.ids[at].removeprefix(f"{code.file}::").rpartition("/")[2] if code else level.ids[at],
             "summary": code.file if code else level.titles[at] or level.texts[at][:_SUMMARY_LETTERS],
-            "links": self._queue.standing.links[self._place.side][at],
+            "links": self._queue.status.links[self._place.side][at],
             "chance": float(self.urgency.chances[at]),
             "marks": [mark for mark, own in self.urgency.marks.items() if at in own],
         }

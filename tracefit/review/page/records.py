@@ -36,10 +36,10 @@ def shown_changes(matrix: TraceMatrix, decision: Decision) -> list[dict[str, Any
 
 def history(review: Review, lookup: Lookup) -> dict[str, Any]:
     entries = {
-        entry.decision.id: (entry, level, standing.matrix)
-        for level, standing in review.standings().items()
-        for ends in ([lookup.ends] if lookup.ends else standing.matrix.records)
-        for entry in standing.matrix.history(ends)
+        entry.decision.id: (entry, level, status.matrix)
+        for level, status in review.statuses().items()
+        for ends in ([lookup.ends] if lookup.ends else status.matrix.records)
+        for entry in status.matrix.history(ends)
         if (lookup.ends or entry.decision.action != "import") and (not lookup.own or entry.decision.who == review.who)
     }
     wanted = lookup.search.casefold().split()
@@ -63,7 +63,7 @@ def left_off(review: Review) -> dict[str, Any] | None:
     if not (last := last_to_undo(review.decisions, review.who)):
         return None
     level, ends = review.whereabouts(last)
-    if level not in review.levels or not review.standings()[level].matrix.holds(ends):
+    if level not in review.levels or not review.statuses()[level].matrix.holds(ends):
         return None
     later = [one for one in review.decisions if one.when > last.when and one.who != review.who]
     by_others = sum(one.action not in (*AUTOMATIC, "undo") for one in later)

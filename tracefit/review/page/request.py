@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt
 
 from tracedata.decisions.log import Ends
 from tracedata.support.settings import Settings
-from tracefit.review.standing import Mark
+from tracefit.review.level_status import Mark
 
 _SIZES = {"list": 100, "first": 20, "open": 6, "deferred": 10, "links": 5, "rejected": 0, "found": 20}
 

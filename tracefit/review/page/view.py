@@ -5,6 +5,7 @@ from typing import Any
 
 from tracedata.decisions.log import Ends
 from tracefit.matrix.findings import Finding
+from tracefit.review.level_status import LevelStatus
 from tracefit.review.page.cards import Cards
 from tracefit.review.page.items import shown_item
 from tracefit.review.page.listing import Listing
@@ -12,7 +13,6 @@ from tracefit.review.page.records import left_off, shown_changes, shown_votes
 from tracefit.review.page.request import Lookup, Place, Step
 from tracefit.review.queue import Queue
 from tracefit.review.session import Review, as_seen
-from tracefit.review.standing import Standing
 
 
 def take(review: Review, step: Step) -> dict[str, Any]:
@@ -36,19 +36,19 @@ def take(review: Review, step: Step) -> dict[str, Any]:
 
 def view(review: Review, level: str, place: Place) -> dict[str, Any]:
     queue = review.queue(level)
-    standings, listing = review.standings(), Listing(queue, place)
+    statuses, listing = review.statuses(), Listing(queue, place)
     return {
         "version": review.version,
         "who": review.who,
         "files": {"news": review.news, "is_unreadable": review.is_unreadable},
-        "levels": [{"name": name, "names": _names(standing)} for name, standing in standings.items()],
+        "levels": [{"name": name, "names": _names(status)} for name, status in statuses.items()],
         "level": level,
-        "names": _names(queue.standing),
+        "names": _names(queue.status),
         "side": place.side,
         "filters": {"listing": place.listing, "attributes": place.attributes, "search": place.search},
         "progress": {
-            "links": queue.standing.links[0].total(),
-            "dangling": sum(len(standing.dangling) for standing in standings.values()),
+            "links": queue.status.links[0].total(),
+            "dangling": sum(len(status.dangling) for status in statuses.values()),
             "outlook": asdict(queue.outlook),
         },
         "list": listing.shown(),
@@ -59,20 +59,20 @@ def view(review: Review, level: str, place: Place) -> dict[str, Any]:
 
 
 def overview(review: Review, lookup: Lookup) -> dict[str, Any]:
-    standings = review.standings()
+    statuses = review.statuses()
     rows = [
         {
             "level": level,
             "side": side,
-            "names": _names(standing),
-            "links": standing.links[side].total(),
-            "counts": {mark: len(marked) for mark, marked in (("all", own), *standing.marks(side).items())},
-            "dangling": len(standing.dangling),
+            "names": _names(status),
+            "links": status.links[side].total(),
+            "counts": {mark: len(marked) for mark, marked in (("all", own), *status.marks(side).items())},
+            "dangling": len(status.dangling),
         }
-        for level, standing in standings.items()
-        for side, own in enumerate(standing.matrix.level_pair.sides)
+        for level, status in statuses.items()
+        for side, own in enumerate(status.matrix.level_pair.sides)
     ]
-    dangling = [(standing, one) for standing in standings.values() for one in standing.dangling]
+    dangling = [(status, one) for status in statuses.values() for one in status.dangling]
     return {
         "rows": rows,
         "dangling": {"entries": [_dangling(*one) for one in dangling[: lookup.size]], "total": len(dangling)},
@@ -89,22 +89,22 @@ def _turned_to(place: Place, ends: Ends, is_elsewhere: bool) -> Place:
 
 
 def _focus(queue: Queue, place: Place, listing: Listing) -> dict[str, Any]:
-    standing, side, at = queue.standing, place.side, listing.focus
-    level = standing.matrix.level_pair.sides[side]
+    status, side, at = queue.status, place.side, listing.focus
+    level = status.matrix.level_pair.sides[side]
     id_ = level.ids[at]
     return {
         **listing.entry(at),
-        **shown_item(level, at, standing.prominent_attributes(side), is_whole=(side, id_) in place.whole),
+        **shown_item(level, at, status.prominent_attributes(side), is_whole=(side, id_) in place.whole),
         "to_answer": int(listing.urgency.to_answer[at]),
         "is_ahead": listing.is_focus_ahead,
-        "exemption": _exemption(standing, (None, id_) if side else (id_, None)),
-        "dangling": [_dangling(standing, one) for one in standing.dangling if (one.source, one.target)[side] == id_],
+        "exemption": _exemption(status, (None, id_) if side else (id_, None)),
+        "dangling": [_dangling(status, one) for one in status.dangling if (one.source, one.target)[side] == id_],
     }
 
 
-def _exemption(standing: Standing, ends: Ends) -> dict[str, Any]:
+def _exemption(status: LevelStatus, ends: Ends) -> dict[str, Any]:
     """Its "no parent" or "no child", if it has one."""
-    matrix = standing.matrix
+    matrix = status.matrix
     lapsed = [one for one in matrix.lapses if one.ends == ends]
     return {
         "ends": ends,
@@ -116,16 +116,16 @@ def _exemption(standing: Standing, ends: Ends) -> dict[str, Any]:
     }
 
 
-def _dangling(standing: Standing, finding: Finding) -> dict[str, Any]:
+def _dangling(status: LevelStatus, finding: Finding) -> dict[str, Any]:
     ends = finding.source, finding.target
     return {
-        "level": standing.matrix.level_pair.name,
+        "level": status.matrix.level_pair.name,
         "ends": ends,
-        "seen": as_seen(standing.matrix, ends),
+        "seen": as_seen(status.matrix, ends),
         "why": finding.detail,
         "action": "reject" if finding.kind == "dangling" else "acknowledge",
     }
 
 
-def _names(standing: Standing) -> list[str]:
-    return [standing.matrix.level_pair.upper.name, standing.matrix.level_pair.lower.name]
+def _names(status: LevelStatus) -> list[str]:
+    return [status.matrix.level_pair.upper.name, status.matrix.level_pair.lower.name]

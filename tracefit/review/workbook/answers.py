@@ -14,8 +14,8 @@ from tracedata.formats.tabular.tables import named_rows
 from tracedata.project import report_left_out
 from tracedata.support.errors import UserError, say
 from tracefit.ranking import RANKER
+from tracefit.review.level_status import LevelStatus
 from tracefit.review.session import Review
-from tracefit.review.standing import Standing
 from tracefit.review.workbook.shown import COLUMN, HASHES_COLUMN, Shown
 
 _ACTIONS: dict[str, Action] = {
@@ -54,7 +54,7 @@ def take_answers(review: Review, path: Path) -> None:
     report_left_out(notes)
     repeated = len(grouped) - len(new)
     say(f"Recorded {len(new)} answers." + f" {repeated} were on record already." * bool(repeated))
-    matrices = {level: standing.matrix for level, standing in review.standings().items()}
+    matrices = {level: status.matrix for level, status in review.statuses().items()}
     touched = {(matrices[matrix.level_pair.name], matrix.pair(*ends)) for _, matrix, ends in grouped}
     if disputed := sum(pair is not None and matrix.states.get(pair) == "disputed" for matrix, pair in touched):
         say(f"{disputed} of these pairs are disputed. A new workbook shows both sides, and its answer settles that.")
@@ -64,7 +64,7 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
     tables = [table for table in read_tables(path, notes) if table.rows]
     if not tables:
         raise UserError(f"{path} is empty. Write a queue with `tracefit review --export`.")
-    table, standings = next((table for table in tables if table.name == "Review"), tables[0]), review.standings()
+    table, statuses = next((table for table in tables if table.name == "Review"), tables[0]), review.statuses()
     for place, cells in named_rows(table, ("answer", "source_id", "target_id"), notes):
         if not cells["answer"]:
             notes += [f"{place}: it has a rationale and no answer"] * bool(cells.get("rationale"))
@@ -77,7 +77,7 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
             None if action == "no-parent" else cells["source_id"],
             None if action == "no-child" else cells["target_id"],
         )
-        named_first = sorted(standings.values(), key=lambda one: one.matrix.level_pair.name != cells.get("level"))
+        named_first = sorted(statuses.values(), key=lambda one: one.matrix.level_pair.name != cells.get("level"))
         if shown := Shown.read(cells[COLUMN], place) if cells.get(COLUMN) else None:
             today = shown.ids_today(named_first[0].matrix)
             source, target = (
@@ -96,14 +96,14 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
         yield _Answer(place, matrix, who, action, ends, cells.get("rationale", ""), score, shown)
 
 
-def _locate(standings: Sequence[Standing], ids: Ends, action: Action) -> tuple[TraceMatrix, Ends] | None:
-    for standing in standings:
-        matrix = standing.matrix
+def _locate(statuses: Sequence[LevelStatus], ids: Ends, action: Action) -> tuple[TraceMatrix, Ends] | None:
+    for status in statuses:
+        matrix = status.matrix
         if matrix.holds(ids):
             sides = matrix.level_pair.sides
             source, target = (id_ and side.ids[side.positions[id_]] for id_, side in zip(ids, sides, strict=True))
             return matrix, (source, target)
-        if action == "reject" and any(ids == (one.source, one.target) for one in standing.dangling):
+        if action == "reject" and any(ids == (one.source, one.target) for one in status.dangling):
             return matrix, ids
     return None
 
@@ -134,14 +134,14 @@ def _agreed(same: Sequence[_Answer]) -> _Answer:
 def _decision(answer: _Answer, workbook: str, saved: str) -> Decision | None:
     """None if it is on record: a file that is taken in twice must not overrule what was decided in between."""
     matrix, ends, shown = answer.matrix, answer.ends, answer.shown
-    via, standing = shown.workbook if shown else workbook, matrix.decisions.get(ends, [])
+    via, in_force = shown.workbook if shown else workbook, matrix.decisions.get(ends, [])
     own = [one for one in matrix.records.get(ends, ()) if one.who == answer.who]
     repeats = [one for one in own if one.via == via][-1:]
     if via == _OWN_TABLE:  # nothing says what its writer saw, so it may be all that was there when it was saved
-        seen = " ".join(one.id for one in standing if one.when <= saved)
+        seen = " ".join(one.id for one in in_force if one.when <= saved)
         pair = matrix.pair(*ends)
         settles = pair and matrix.states.get(pair) == "disputed" and not matrix.unseen(ends, seen, answer.who)
-        repeats = [] if settles else repeats + [one for one in own if one in standing]
+        repeats = [] if settles else repeats + [one for one in own if one in in_force]
     else:
         seen = shown.decisions if shown else ""
     if any(_says_the_same(one, answer) and (shown or matrix.is_current(one)) for one in repeats):

@@ -63,7 +63,7 @@ def write_queue(review: Review, path: Path, size: int | None = None) -> None:
 
 def say_outlook(queues: Sequence[Queue]) -> None:
     for queue in queues:
-        outlook, found = queue.outlook, queue.standing.links[0].total()
+        outlook, found = queue.outlook, queue.status.links[0].total()
         left = outlook.low if outlook.low == outlook.high else f"{outlook.low} to {outlook.high}"
         stop = " Very likely 90% are found, so you may stop searching." * outlook.may_stop
         say(f"{queue.matrix.level_pair.name}: {found} links, and probably {left} left.{stop}")
@@ -75,12 +75,12 @@ def _priority(one: _Asked) -> tuple[bool, int, float]:
 
 
 def _pressing(queue: Queue) -> Iterator[_Asked]:
-    matrix, questions = queue.matrix, queue.standing.questions
+    matrix, questions = queue.matrix, queue.status.questions
     for pair in dict.fromkeys([*questions, *sorted(matrix.deferred)]):
         question = questions.get(pair)
         why = [question and f"{question.kind}: {question.why}", "deferred" if pair in matrix.deferred else None]
         yield _Asked((2 if pair in matrix.deferred else 0, 0), queue, matrix.ends(pair), "; ".join(filter(None, why)))
-    for one in queue.standing.dangling:
+    for one in queue.status.dangling:
         if one.kind == "dangling":
             yield _Asked((0, 1), queue, (one.source, one.target), f"dangling: {one.detail}; reject drops the link")
 
@@ -105,12 +105,12 @@ def _row(asked: _Asked, workbook: str) -> dict[str, Any]:
     for side, (name, level) in enumerate(zip(_SIDES, matrix.level_pair.sides, strict=True)):
         row[f"{name}_id"] = ends[side]
         if (at := level.positions.get(ends[side] or "")) is not None:
-            described = _described(level, at, queue.standing.prominent_attributes(side))
+            described = _described(level, at, queue.status.prominent_attributes(side))
             row |= {
                 f"{name}_{column}" if column == "text" else f"{name} ({column})": cell for column, cell in described
             }
     if pair := matrix.pair(*ends):
-        question = queue.standing.questions.get(pair)
+        question = queue.status.questions.get(pair)
         earlier = [question.earlier] if question and question.earlier else []
         decisions = {one.id: one for one in (*earlier, *matrix.about(pair)) if one.action != "import"}
         row["probability"] = round(queue.probability(pair), 3)

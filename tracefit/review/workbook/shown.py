@@ -9,7 +9,7 @@ from tracedata.decisions.matrix import TraceMatrix
 from tracedata.decisions.wordings import NOT_YET
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings
-from tracefit.review.standing import version_of
+from tracefit.review.level_status import version_of
 
 COLUMN = "shown"
 HASHES_COLUMN = "hashes"  # of format 1, which held only the hashes of the two texts

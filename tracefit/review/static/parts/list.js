@@ -25,10 +25,10 @@ export function drawList() {
 
 function row(entry, isSkipped) {
   const marks = TELLING.filter((mark) => entry.marks.includes(mark)).slice(0, 2).map((mark) => tag(mark, MARKS[mark].tone));
-  const standing = [isSkipped && "skipped", entry.links ? count(entry.links, "link") : entry.marks.includes("no link") && "no link"];
+  const facts = [isSkipped && "skipped", entry.links ? count(entry.links, "link") : entry.marks.includes("no link") && "no link"];
   const element = button([
     make("span", "", make("b", "", entry.name), marks, entry.marks.includes("open") && entry.chance && percent(entry.chance)),
-    make("span", "quiet", make("span", "", entry.summary), standing.filter(Boolean).join(", ")),
+    make("span", "quiet", make("span", "", entry.summary), facts.filter(Boolean).join(", ")),
   ], () => { setDrawer(false); go({ focus: entry.id }); }, "", `row ${entry.id}`);
   element.title = entry.id;
   if (entry.id === state.view.focus.id) element.ariaCurrent = "true";

@@ -28,7 +28,7 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class LevelStatus:
     matrix: TraceMatrix
     dangling: Sequence[Finding]  # links and other decisions that have lost an end
 
@@ -93,13 +93,13 @@ class Standing:
         return f"The text of {target} names {source}"
 
 
-def standings_of(matrices: Sequence[TraceMatrix]) -> dict[str, Standing]:
+def statuses_of(matrices: Sequence[TraceMatrix]) -> dict[str, LevelStatus]:
     """By the name of each pair of levels. A link with no known end counts for the first."""
     workspace, names = matrices[0].ledger.workspace, [matrix.level_pair.name for matrix in matrices]
     findings = findings_of(workspace, matrices) if workspace.dangling or any(one.lost for one in matrices) else []
     lost = [one for one in findings if one.kind in ("dangling", "lost")]
     return {
-        name: Standing(matrix, [one for one in lost if (one.level or names[0]) == name])
+        name: LevelStatus(matrix, [one for one in lost if (one.level or names[0]) == name])
         for name, matrix in zip(names, matrices, strict=True)
     }
 
