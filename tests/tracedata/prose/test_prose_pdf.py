@@ -161,3 +161,43 @@ def test_check_lays_out_an_unchanged_pdf_once(tracefit, pdf, tmp_path, monkeypat
     assert len(calls) == 2
     (tmp_path / "system.pdf").write_bytes(pdf.file("[SYS-1] The pump shall go.", platypus.PageBreak(), "The end"))
     assert "suspect" in tracefit("check", expect=1).stdout
+
+
+@pytest.mark.parametrize("on_a_page", [1, 27])
+@pytest.mark.parametrize("last", ["Covers: SYS-1", "Ref: SYS-1"])
+@pytest.mark.parametrize("tag", ["[SW-{}] ", ""])
+def test_requirements_that_are_worded_alike_are_no_headers_or_footers(prose, tag, last, on_a_page):
+    def page(number):
+        def draw(canvas):
+            canvas.drawString(50, 820, "KS-100 Kiln specification, issue 2")
+            canvas.drawString(280, 20, f"- {number + 1} -")
+            for at in range(on_a_page):
+                own = number * on_a_page + at
+                canvas.drawString(50, 795 - 28 * at, f"{tag.format(own)}Pump {own} shall stop.")
+                canvas.drawString(50, 781 - 28 * at, last)
+
+        return draw
+
+    read = prose("a.pdf", drawn(*map(page, range(5))))
+    assert list(read.texts.values()) == [f"Pump {own} shall stop." for own in range(5 * on_a_page)]
+    assert len(read.links) == 5 * on_a_page
+
+
+def test_the_front_matter_and_annex_of_a_pdf_make_no_requirement(prose, pdf):
+    grid, new_page = ("GRID", *ALL, 0.5, "black"), platypus.PageBreak()
+    history = [("Rev", "Date", "Description"), ("A", "2020-01-01", "First issue"), ("B", "2020-02-01", "SW-1 reworded")]
+    read = prose(
+        "a.pdf",
+        pdf.file(
+            *(pdf.heading("KS-100 Kiln specification"), pdf.table(history, [50, 80, 200], grid), new_page),
+            *(pdf.heading("Contents"), f"SW-1 Stopping {'. ' * 30}3", f"SW-2 Starting {'.' * 60} 3", new_page),
+            *(pdf.heading("1 Motor"), pdf.heading("SW-1 Stopping"), STOP, pdf.heading("SW-2 Starting")),
+            *("The pump shall start, unlike in SW-1.", new_page, pdf.heading("Annex A: Summary"), f"SW-1: {STOP}"),
+        ),
+    )
+    assert (read.texts, read.unread) == ({"SW-1": STOP, "SW-2": "The pump shall start, unlike in SW-1."}, [])
+    assert (read.items["SW-2"].title, read.items["SW-1"].place[-6:], read.document.revision) == (
+        "Starting",
+        "page 3",
+        "B",
+    )
