@@ -201,3 +201,9 @@ def test_the_front_matter_and_annex_of_a_pdf_make_no_requirement(prose, pdf):
         "page 3",
         "B",
     )
+
+
+@pytest.mark.parametrize("has_header", [False, True])
+def test_ids_beside_the_middle_of_their_texts(prose, pdf, has_header):
+    table = pdf.table([row[:2] for row in ROWS[not has_header : 8]], [60, 330], ("VALIGN", *ALL, "MIDDLE"))
+    assert prose("a.pdf", pdf.file(table)).texts == dict(list(TEXTS.items())[:7])

@@ -1,7 +1,7 @@
 """Tables without borders between their columns. One is known by a line of column names, and by the gutters below it."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -78,11 +78,9 @@ def _is_heading(line: Line, before: Line) -> bool:
 def _rows_of(lines: Sequence[Line], first_cut: float, rules: Mapping[int, Sequence[Rule]]) -> list[list[Line]]:
     """Each has one entry in the first column, which may stand at its top or in its middle."""
     entries = [at for at, line in enumerate(lines) if line.left < first_cut]
-    anchors = [
-        at
-        for at in entries
-        if not at or lines[at - 1].left >= first_cut or not _is_wrapped(lines[at - 1], lines[at], first_cut)
-    ]
+    wrapped = {at for last, at in pairwise(entries) if at - last < 4 and _is_wrapped(lines[last], lines[at], first_cut)}
+    anchors = [at for at in entries if at not in wrapped]
+    ends = [entries[bisect_left(entries, at) - 1] for at in anchors[1:]]  # of the entry before each
     beside = [next((word.text for word in lines[at].words if word.left > first_cut), "x") for at in anchors]
     is_at_top = anchors[:1] == [0] and 10 * sum(text[0].islower() for text in beside) <= len(beside)
 
@@ -95,7 +93,13 @@ def _rows_of(lines: Sequence[Line], first_cut: float, rules: Mapping[int, Sequen
             round(line.baseline - before.baseline) if before.page == line.page else math.inf,
         )
 
-    starts = [0, *(at if is_at_top else max(range(at, last, -1), key=cleft_above) for last, at in pairwise(anchors))]
+    starts = [
+        0,
+        *(
+            at if is_at_top else max(range(at, last, -1), key=cleft_above)
+            for last, at in zip(ends, anchors[1:], strict=True)
+        ),
+    ]
     return [list(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 

@@ -9,7 +9,13 @@ from typing import Any
 
 from tracedata.formats.prose.adapters.pdf.aligned_tables import is_header, with_aligned_tables
 from tracedata.formats.prose.adapters.pdf.extraction import pages_of
-from tracedata.formats.prose.adapters.pdf.lines import Line, add_drawn_bullets, in_reading_order, lines_of
+from tracedata.formats.prose.adapters.pdf.lines import (
+    Line,
+    add_drawn_bullets,
+    in_reading_order,
+    lines_of,
+    with_side_heads_first,
+)
 from tracedata.formats.prose.adapters.pdf.margins import take_out_margins
 from tracedata.formats.prose.adapters.pdf.page import Page, Rule, merged
 from tracedata.formats.prose.adapters.pdf.paragraphs import Typesetting
@@ -39,7 +45,7 @@ def passages_of(content: bytes, path: Path) -> list[Passage]:
     for kind, group in groupby(stream, key=type):
         run: list[Any] = list(group)
         if kind is Line:
-            passages += _paragraphs(run, typesetting)
+            passages += _paragraphs(with_side_heads_first(run), typesetting)
         else:
             passages += (one for bands in _tables(run) for one in _table(bands, typesetting))
     return passages

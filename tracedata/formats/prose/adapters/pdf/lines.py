@@ -3,7 +3,9 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
+from statistics import median_high
 
 from tracedata.formats.markup import as_script
 from tracedata.formats.prose.adapters.pdf.page import Page, Word
@@ -91,16 +93,54 @@ def add_drawn_bullets(page: Page) -> None:
 
 def in_reading_order(lines: Sequence[Line], page: Page) -> Iterator[Line]:
     """Where the page has two columns, the left one comes first."""
-    middle = page.width / 2
-    for is_crossed, group in groupby(
-        lines, key=lambda line: any(w.left - 2 < middle < w.right + 2 for w in line.words)
-    ):
+    starts = (word for line in lines for before, word in pairwise([None, *line.words]) if not _follows(before, word))
+    lefts = Counter(round(word.left) for word in starts if 0.42 < word.left / page.width < 0.6)
+    middle = max(lefts, key=lefts.__getitem__, default=page.width / 2)
+    middle = min((left for left in lefts if middle - left < 30), default=middle) - 1  # paragraphs may be indented
+
+    def crosses(line: Line) -> bool:
+        return any(one.left < middle < other.left and _follows(one, other) for one, other in pairwise(line.words))
+
+    for is_crossed, group in groupby(lines, key=crosses):
         run = list(group)
         words = [] if is_crossed else [word for line in run for word in line.words]
-        left, right = [word for word in words if word.left < middle], [word for word in words if word.left > middle]
+        left, right = [word for word in words if word.left < middle], [word for word in words if word.left >= middle]
         # The file holds a table row by row, and columns one after the other.
         if left and right and max(word.order for word in left) < min(word.order for word in right):
-            columns = [lines_of(side, page.number, max(word.right for word in side)) for side in (left, right)]
+            columns = [lines_of(side, page.number, median_high(_ends(side, page))) for side in (left, right)]
             if len(columns[0]) >= _LEAST_COLUMN_LINES and columns[0][-1].baseline > columns[1][0].baseline + 1:
                 run = columns[0] + columns[1]
         yield from run
+
+
+def _follows(before: Word | None, word: Word) -> bool:
+    """In the file."""
+    return before is not None and 0 <= word.order - before.order < len(before.text) + 4
+
+
+def _ends(words: Iterable[Word], page: Page) -> list[float]:
+    """Of its longest lines."""
+    ends = sorted(line.right for line in lines_of(words, page.number))
+    return ends[-max(len(ends) // 4, 1) :]
+
+
+def with_side_heads_first(lines: Iterable[Line]) -> list[Line]:
+    """An id or label beside the middle of a paragraph goes before it, as it does in the file."""
+    result: list[Line] = []
+    for line in lines:
+        head, *others = line.segments()
+        at = len(result)
+        while at and result[at - 1].page == line.page and _is_beside(head, result[at - 1]):
+            at -= 1
+        if at < len(result) and _follows(head[-1], result[at].words[0]):
+            first = result[at]
+            moved = (replace(word, baseline=first.baseline) for word in head)
+            result[at] = Line([*moved, *first.words], first.page, first.edge)
+            result += [Line(chain(*others), line.page, line.edge)] if others else []
+        else:
+            result.append(line)
+    return result
+
+
+def _is_beside(head: Sequence[Word], line: Line) -> bool:
+    return head[-1].right < line.left and head[-1].order < line.words[0].order
