@@ -91,3 +91,12 @@ def test_a_decision_follows_its_text_and_not_its_automatic_number(tracefit, numb
     numbered(["The kiln shall be painted blue.", *TEXTS])
     assert "Their decisions follow them" in tracefit("check", expect=1).stdout
     assert exported(tracefit, tmp_path) == {("1.2", "SW-1"), ("1.3", "SW-2")}
+
+
+def test_a_table_in_a_document_may_be_the_file_of_links(tracefit, word, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "system.md").write_text(f"[SYS-1] {TEXTS[0]}\n\n[SYS-2] {TEXTS[1]}")
+    (tmp_path / "software.md").write_text(f"[SW-1] {TEXTS[2]}")
+    (tmp_path / "matrix.docx").write_bytes(word.file("Matrix", word.table(("System", "Software"), ("SYS-2", "SW-1"))))
+    tracefit("init", "system.md", "software.md", "--links", "matrix.docx")
+    assert exported(tracefit, tmp_path) == {("SYS-2", "SW-1")}

@@ -93,7 +93,8 @@ def add_drawn_bullets(page: Page) -> None:
 
 def in_reading_order(lines: Sequence[Line], page: Page) -> Iterator[Line]:
     """Where the page has two columns, the left one comes first."""
-    starts = (word for line in lines for before, word in pairwise([None, *line.words]) if not _follows(before, word))
+    starts = [line.words[0] for line in lines]
+    starts += (word for line in lines for before, word in pairwise(line.words) if not _follows(before, word))
     lefts = Counter(round(word.left) for word in starts if 0.42 < word.left / page.width < 0.6)
     middle = max(lefts, key=lefts.__getitem__, default=page.width / 2)
     middle = min((left for left in lefts if middle - left < 30), default=middle) - 1  # paragraphs may be indented
@@ -113,9 +114,9 @@ def in_reading_order(lines: Sequence[Line], page: Page) -> Iterator[Line]:
         yield from run
 
 
-def _follows(before: Word | None, word: Word) -> bool:
+def _follows(before: Word, word: Word) -> bool:
     """In the file."""
-    return before is not None and 0 <= word.order - before.order < len(before.text) + 4
+    return 0 <= word.order - before.order < len(before.text) + 4
 
 
 def _ends(words: Iterable[Word], page: Page) -> list[float]:
