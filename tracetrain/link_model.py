@@ -192,10 +192,14 @@ class LinkModel(ABC):
         inside = next(f"{name}." for name, module in model.named_modules() if module is self.transformer).lstrip(".")
         for name in [name for name in stored if ".base_layer." in name]:  # LoRA goes on from the unmerged weights
             stored.pop(name.replace(".base_layer.", "."), None)
-        # In a run of format 1, a classifier's names may all start with "model.".
+        # In a run of format 1, a classifier's names may start with "model.", and an encoder's be BERT's old ones.
         for rename in (str, lambda name: inside + name, lambda name: name.removeprefix("model.")):
-            if (renamed := {rename(name): weight for name, weight in stored.items()}).keys() <= own.keys():
+            if (renamed := {rename(_new_name(name)): weight for name, weight in stored.items()}).keys() <= own.keys():
                 stored.clear()
                 stored.update(own | renamed)
                 return
         raise UserError("The checkpoint is of another model or recipe. Resume with those that wrote it.")
+
+
+def _new_name(name: str) -> str:
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

@@ -54,13 +54,14 @@ def train(write_project, tmp_path, monkeypatch):
 
 
 def losses(folder="run"):
-    return [float(row["value"]) for row in csv.DictReader(Path(folder, "curves.csv").read_text().splitlines())]
+    rows = csv.DictReader(Path(folder, "curves.csv").read_text().splitlines())
+    return [float(row["value"]) for row in rows if row["name"] == "loss"]
 
 
 @pytest.mark.parametrize("trainer", ["Staged", "Weighted", "Stock"])
 def test_a_recipe_names_a_trainer_a_loss_and_an_optimiser(tracefit, train, trainer):
     second = '[[stages]]\nlearning_rate = 0.5\nepochs = 1\nloss = "mine:eight"\noptimizer = "mine:optimizer"'
-    tracefit(*train(f'trainer = "mine:{trainer}"\n{STAGE}loss = "mine:seven"\n{second}'))
+    tracefit(*train(f'trainer = "mine:{trainer}"\n{STAGE}loss = "mine:seven"\n{second}'), "--fold", "1/2")
     assert losses() == [8, 8, 9]
     assert sys.modules["mine"].calls == {("optimizer", 0.5)}
 

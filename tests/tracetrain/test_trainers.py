@@ -4,10 +4,12 @@ import copy
 import csv
 import os
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from sentence_transformers import SentenceTransformer
 from transformers import (
@@ -22,7 +24,9 @@ from transformers import (
 
 import tracefit as library
 from tracefit import BalancedBatchTrainer, StagedTrainer, UserError, WeightedLossTrainer
+from tracerank.encoders.model_files import find_model
 from tracetrain.freezing import freeze
+from tracetrain.link_model import LinkModel
 from tracetrain.losses import CrossEntropy, class_weights
 from tracetrain.metrics import compute_metrics
 from tracetrain.recipe import Parts, Recipe
@@ -132,6 +136,22 @@ def test_a_resumed_run_equals_an_unbroken_one(build, kind, options, steps, tmp_p
         (resumed := build(kind, **options)).train(resume_from_checkpoint=checkpoint)
         assert_same_weights(resumed, unbroken)
         assert resumed.state.global_step == unbroken.state.global_step
+
+
+@pytest.mark.parametrize("recipe", ["standard", "contrastive"])
+def test_a_model_stored_with_berts_old_weight_names_resumes(build, base, tmp_path, recipe):
+    weights = safetensors.torch.load_file((old := shutil.copytree(base, tmp_path / "old")) / "model.safetensors")
+    names = [name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta") for name in weights]
+    safetensors.torch.save_file(dict(zip(names, weights.values(), strict=True)), old / "model.safetensors")
+
+    def trainer(arguments):
+        read = library.load_recipe(recipe)
+        model, _ = LinkModel.class_for(read).load(find_model(str(old)), read, seed=0)
+        return build(StagedTrainer, {"max_steps": 2, **arguments}, recipe=read, model=model)
+
+    (unbroken := trainer({"save_strategy": "steps", "save_steps": 1})).train()
+    (resumed := trainer({})).train(tmp_path / "out" / "stage-1" / "checkpoint-1")
+    assert_same_weights(resumed, unbroken)
 
 
 def test_the_last_checkpoint_of_a_stage_goes_on_to_the_next(build, tmp_path):

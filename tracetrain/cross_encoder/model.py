@@ -50,6 +50,8 @@ class PairClassifier(LinkModel):
             )
         if not isinstance(tokenizer, PreTrainedTokenizerBase):
             raise UserError("The trainer tokenises the texts itself. Pass the tokenizer as processing_class.")
+        if tokenizer.pad_token_id is None:
+            raise UserError("The tokenizer has no padding token. Set its pad_token, and the model's pad_token_id.")
         ranking_head = recipe.ranking_head or self.transformer.config.num_labels == 1
         super().__init__(model, tokenizer, recipe.model_copy(update={"ranking_head": ranking_head}), runtime)
         as_link_classifier(self.transformer)

@@ -87,6 +87,8 @@ class SentenceEncoder(LinkModel):
 
     def save(self, folder: Path, resumable: bool = False) -> None:
         self.model.save(str(folder), create_model_card=False)  # the library's card quotes training texts
+        if resumable:  # Trainer does not undo the names that the weights have on the hub
+            self.transformer.save_pretrained(folder, save_original_format=False)
 
     def _vectors(self, texts: Texts) -> Vectors:
         def encoded(texts: Texts, prompt: str) -> Vectors:

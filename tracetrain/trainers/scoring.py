@@ -83,7 +83,9 @@ class ScoringTrainer(Trainer):
 
         def with_loss(at: Indices) -> Tensor:
             inputs = send_to_device(self._inputs(reader, data.labels[at]), self.args.device)
-            loss, outputs = self.compute_loss(self.model, inputs, return_outputs=True, num_items_in_batch=len(at))
+            result = self.compute_loss(self.model, dict(inputs), return_outputs=True, num_items_in_batch=len(at))
+            # A subclass that was written only for training returns the loss alone.
+            loss, outputs = result if isinstance(result, tuple) else (result, self.model(**inputs))
             losses.append(loss.item() * len(at))
             logits: Tensor = outputs["logits"]
             return logits

@@ -46,6 +46,8 @@ class StagedTrainer(LinkTrainer):
         for reference in self.recipe.own_code:  # a mistake shows now, and not after the first stage
             if not callable(load_object(reference)):
                 raise UserError(f"{reference} is not a class or function. Name one.")
+        if self.recipe.trainer and _combined(self.recipe.trainer, type(self)) is not type(self):
+            raise UserError(f"The recipe names the trainer {self.recipe.trainer}. Build that one, or remove the key.")
         if any(options.get("optimizers", ())):
             raise UserError("Each stage needs a new optimiser. Pass optimizer_cls_and_kwargs in place of optimizers.")
         super().__init__(*others, **options)
