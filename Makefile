@@ -32,7 +32,7 @@ lint: install
 
 weights: install
 	$(BIN)/tracefit refit cm1-subset cm1 gantt cchit infusionpump warc modis dronology \
-		easyclinic-en-uc-tc easyclinic-en-uc-id hipaa -o tracerank/ranker/weights.json
+		easyclinic-en-uc-tc easyclinic-en-uc-id hipaa icebreaker zephyr score-com wide -o tracerank/ranker/weights.json
 
 leaderboard: install
 	$(BIN)/python benchmarks/leaderboard.py > docs/leaderboard.md

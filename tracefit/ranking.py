@@ -5,13 +5,12 @@ from pathlib import Path
 
 from tracedata.project import Project, report_left_out
 from tracedata.support.errors import UserError, say
-from tracedata.support.storage import write_json
 from tracerank.method import Setup, Task
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.method import Ranker, ranker
 from tracerank.ranker.reasons import Reason
 from tracerank.ranker.refit import fit_weights
-from tracerank.ranker.weights import SHIPPED, fingerprint
+from tracerank.ranker.weights import SHIPPED, fingerprint, write_weights
 
 RANKER = "ranker"
 
@@ -48,5 +47,5 @@ def refit(projects: Sequence[Project], encoder: str | None, output: Path, prefix
     weights = fit_weights([(method.evidence(project.texts), project.known.links) for project in projects])
     fitted_on = {Path(project.name).name: fingerprint(project.texts) for project in projects}
     named = {"encoder": method.encoder.hub_name or "unpublished", "fitted_on": fitted_on}
-    write_json(output, weights.model_copy(update=named).model_dump())
+    write_weights(output, weights.model_copy(update=named))
     say(f"Wrote {output}. Use it with --weights.")

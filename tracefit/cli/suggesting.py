@@ -74,12 +74,13 @@ def refit(
     prefix: options.Prefix = None,
 ) -> None:
     """Fit the ranker's weights, for use with --weights."""
+    from tracedata.benchmarks.families import expand_collections
     from tracedata.workspace.lookup import open_project, project_in
     from tracefit import ranking
     from tracefit.outputs import check_output
 
     with exit_on_user_error():
-        opened = [open_project([name]) for name in projects]
+        opened = [open_project([name]) for name in expand_collections(projects)]
         check_output(output, *(workspace for workspace, _ in opened))
         ranking.refit([project_in(*one) for one in opened], encoder, output, prefix or ())
 

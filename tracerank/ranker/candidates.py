@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from tracedata.pairs import Indices, Pairs, Scores
 
 _TIE = 1000  # millionths; rounding must not rank identical texts
+_SMALL = 20_000  # pairs; below this, making a sparse product costs more than a dense one
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,27 @@ class Candidates:
         kept = np.flatnonzero(values)
         return csr_array((values[kept].astype(np.float32), tuple(end[kept] for end in self.ends)), self.shape)
 
+    def cells(self, matrix: Any) -> Scores:
+        """Each candidate's value in a sparse matrix."""
+        if self.is_whole:
+            return np.asarray(matrix.toarray().ravel())
+        matrix.sort_indices()
+        return np.asarray(matrix[self.ends])
+
     def spread(self, matrix: Any, side: int, neighbours: Any) -> Scores:
         """For each candidate, the weighted sum of the cells that its end on `side` has for neighbours."""
-        if self.is_whole and 20 * matrix.nnz > len(self):
+        if not neighbours.nnz:
+            return np.zeros(len(self), np.float32)
+        if self.is_whole and (len(self) < _SMALL or 20 * matrix.nnz > len(self)):
             cells = matrix.toarray()
             return np.asarray(neighbours @ cells if side == 0 else (neighbours @ cells.T).T).ravel()
-        product = neighbours @ matrix if side == 0 else matrix @ neighbours.T
-        if self.is_whole:
-            return np.asarray(product.toarray().ravel())
-        product.sort_indices()
-        return np.asarray(product[self.ends])
+        return self.cells(neighbours @ matrix if side == 0 else matrix @ neighbours.T)
+
+    def maxima(self, values: Scores, side: int) -> Scores:
+        """For each candidate, the highest of all that share its end on `side`."""
+        highest = np.full(self.shape[side], -np.inf)
+        np.maximum.at(highest, self.ends[side], values)
+        return highest[self.ends[side]]
 
     def totals(self, values: Scores, side: int) -> Scores:
         """For each candidate, the sum over all that share its end on `side`."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -45,29 +45,51 @@ class Evidence:
     best_cosine: float  # the encoder's. All else is relative, and would be the same for unrelated files.
 
     @cached_property
-    def features(self) -> Features:
-        """How similar a pair is, and how it stands among its source's pairs and among its target's."""
+    def similarity(self) -> Scores:
         candidates, targets = self.candidates, self.neighbours[1]
         # A neighbouring target may refine the same source, the more likely the more targets there are to a source.
         siblings = max(1 - candidates.shape[0] / candidates.shape[1], _FEWEST_SIBLINGS)
         around = siblings * (_FROM_NEARBY * targets.nearby + _FROM_ALIKE * targets.most_alike)
         # Cells below the mean count as 0, as do those that are not candidates.
         similarity = self.fused + candidates.spread(candidates.matrix(self.fused.clip(0)), 1, around)
-        similarity = similarity / (1 + around.sum() / around.shape[0] / 2)
-        features, belief = {"similarity": similarity}, _SHARPNESS * (similarity.clip(max=100) - _NO_LINK)
+        return np.asarray(similarity / (1 + around.sum() / around.shape[0] / 2))
+
+    @property
+    def belief(self) -> Scores:
+        """The log of a pair's weight against "no link"."""
+        return _SHARPNESS * (self.similarity.clip(max=100) - _NO_LINK)
+
+    @cached_property
+    def features(self) -> Features:
+        """How similar a pair is, and how it stands among its source's pairs and among its target's."""
+        features, belief, used = {"similarity": self.similarity}, self.belief, "shape" not in self.without
         for side, name in enumerate(SIDES):
-            used = "shape" not in self.without
-            features[f"{name}_rank"] = used * np.log1p(candidates.ranks(similarity, side))
-            features[f"{name}_share"] = used * (belief - np.log1p(candidates.totals(np.exp(belief), side)))
+            features[f"{name}_rank"] = used * np.log1p(self.candidates.ranks(self.similarity, side))
+            features[f"{name}_share"] = used * (belief - np.log1p(self.candidates.totals(np.exp(belief), side)))
         return features
+
+    def support(self, cells: Any, both: bool = True) -> Features:
+        """For each candidate and kind of neighbour, what the neighbours of one end have with the other end.
+
+        `cells` is a sparse matrix, or a value for each candidate. With `both`, also the two ends' neighbours together.
+        """
+        spread, (sources, targets) = self.candidates.spread, self.neighbours
+        matrix = self.candidates.matrix(cells) if isinstance(cells, np.ndarray) else cells
+        support = {
+            f"{name}_{kind}": spread(matrix, side, getattr(self.neighbours[side], kind))
+            for side, name in enumerate(SIDES)
+            for kind in ("twins", "alike", "adjacent", "nearby")
+        }
+        for kind in ("most_alike", "nearby") if both else ():
+            support[f"both_{kind}"] = spread(getattr(sources, kind) @ matrix, 1, getattr(targets, kind))
+        return support
 
     def unordered(self) -> "Evidence":
         """As if the rows were shuffled."""
-        one, other = (replace(side, adjacent=0 * side.adjacent, nearby=0 * side.nearby) for side in self.neighbours)
-        return replace(self, neighbours=(one, other))
+        return replace(self, neighbours=(self.neighbours[0].unordered(), self.neighbours[1].unordered()))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all_pairs_up_to: int) -> Evidence:
     shape, terms = (len(texts.sources), len(texts.targets)), Terms(texts, words)
     encoded = encode_sides(encoder, texts)

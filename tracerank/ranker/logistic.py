@@ -21,18 +21,6 @@ def log_odds(weights: Mapping[str, float], features: Mapping[str, Scores]) -> Sc
     return total
 
 
-def with_total(odds: Scores, among: Flags, total: float) -> Scores:
-    """Shifted so that the probabilities of `among` add up to `total`."""
-    chosen, shift = odds[among], 0.0
-    for _ in range(30):
-        chance = probability(chosen + shift)
-        gap = total - chance.sum()
-        if abs(gap) <= 1e-4 * total:
-            break
-        shift += float(np.clip(gap / (chance @ (1 - chance) + 1e-12), -2, 2))
-    return odds + shift
-
-
 def thinned(likeliness: Scores, is_link: Flags, kept_whole: int) -> tuple[Indices, Scores]:
     """Every link and ever fewer of the less likely pairs, with how many pairs each stands for."""
     order = np.argsort(-likeliness)

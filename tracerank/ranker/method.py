@@ -1,6 +1,7 @@
 """The ranker behind the method interface."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import get_args
@@ -10,18 +11,19 @@ from pydantic import Field, field_validator
 from tracedata.benchmarks.families import family_of
 from tracedata.pairs import Texts
 from tracedata.support.errors import UserError
+from tracedata.support.locks import locked
 from tracedata.support.settings import Settings
-from tracedata.support.storage import digest
+from tracedata.support.storage import cache_folder, digest
 from tracerank.encoders.model_files import ModelFiles, find_sentence_encoder
 from tracerank.method import Fitted, Method, Setup, Task
 from tracerank.ranker.evidence import ALL_PAIRS_UP_TO, Evidence, Part, evidence_of
 from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.refit import fit_weights
-from tracerank.ranker.weights import Weights, fingerprint, read_weights
+from tracerank.ranker.weights import Weights, fingerprint, read_weights, write_weights
 from tracerank.rules import Goal
 
-_VERSION = 1  # raise it when the same task would get other scores
+_VERSION = 2  # raise it when the same task would get other scores
 # Each benchmark has a pair far above this, and most mixes of two have none. A small excerpt may have none either.
 _ALIKE, _ENOUGH_PAIRS = 0.5, 100
 
@@ -106,8 +108,16 @@ class Ranker(Method):
 
 @lru_cache(maxsize=64)
 def _fitted_on(projects: tuple[Task, ...], ranker: Ranker) -> Weights:
-    """The folds and seeds of a sweep share their other projects."""
-    return fit_weights([(ranker.evidence(project.texts), project.labels.links) for project in projects])
+    """The folds, seeds and workers of a sweep share their other projects, and a fit on dozens takes half a minute."""
+    key = digest(ranker.identity(), [(project.texts.digest, project.labels.digest) for project in projects])
+    path = cache_folder() / "ranker-weights" / f"{key}.json"
+    with locked(path.with_suffix(".lock")):
+        if path.is_file():
+            with suppress(UserError):  # a damaged one is fitted again
+                return read_weights(path)
+        weights = fit_weights([(ranker.evidence(project.texts), project.labels.links) for project in projects])
+        write_weights(path, weights)
+    return weights
 
 
 def ranker(setup: Setup) -> Ranker:

@@ -1,12 +1,12 @@
 """Which texts of one side speak for one another: those that are alike, and those that stand together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tracedata.pairs import Pairs, Scores
+from tracedata.pairs import Flags, Pairs, Scores
 from tracerank.ranker.nearest import nearest
 from tracerank.vectors import Vectors
 
@@ -25,6 +25,23 @@ class Neighbours:
     most_alike: Any
     adjacent: Any  # this and `nearby` are empty if the order of the rows means nothing
     nearby: Any
+
+    @property
+    def is_ordered(self) -> bool:
+        return bool(self.adjacent.nnz)
+
+    def unordered(self) -> "Neighbours":
+        return replace(self, adjacent=(empty := csr_array(self.twins.shape, dtype=np.float32)), nearby=empty)
+
+    def among(self, kept: Flags) -> "Neighbours":
+        """For some of the texts. Those that are left share the weight of the others."""
+
+        def part(matrix: Any) -> Any:
+            left = matrix[kept][:, kept]
+            return csr_array(left * (matrix.sum(axis=1)[kept] / (left.sum(axis=1) + 1e-6))[:, None])
+
+        shared_out = map(part, (self.alike, self.most_alike, self.adjacent, self.nearby))
+        return Neighbours(self.twins[kept][:, kept], *shared_out)
 
 
 def find_neighbours(views: list[Any], by_likeness: bool, by_order: bool) -> Neighbours:
@@ -54,11 +71,12 @@ def find_neighbours(views: list[Any], by_likeness: bool, by_order: bool) -> Neig
     is_ordered = len(close) > 0 and (
         together[distance == 1].mean() - apart.mean() > _STANDARD_ERRORS * apart.std() / np.sqrt(size - 1) + 1e-6
     )
-    weights = (together.clip(0) + 0.05) * is_ordered
-    return Neighbours(
+    weights = together.clip(0) + 0.05
+    neighbours = Neighbours(
         twins=matrix(pairs, alike**3),
         alike=matrix(pairs, alike**2, damping=0.1),
         most_alike=matrix(pairs[is_best], alike[is_best] ** 2, damping=1e-9),
         adjacent=matrix(close, np.exp(-distance / 1.0) * weights, damping=1e-9),
         nearby=matrix(close, np.exp(-distance / 2.5) * weights, damping=1e-9),
     )
+    return neighbours if is_ordered else neighbours.unordered()

@@ -1,21 +1,50 @@
-"""Fitting the ranker's weights on finished matrices. Every project weighs the same."""
+"""Fitting the ranker's weights on finished matrices, one step after another. Every project weighs the same."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tracedata.pairs import Flags, Labels, Pairs, Scores, among
+from tracedata.pairs import Pairs, Scores, among
 from tracedata.support.errors import UserError
 from tracerank.ranker import logistic
 from tracerank.ranker.evidence import Evidence
-from tracerank.ranker.feedback import FirstGuess
+from tracerank.ranker.outlook import Interval, Progress, fit_interval
+from tracerank.ranker.second_pass.feedback import Feedback, Guess
+from tracerank.ranker.second_pass.network import Examples, Network, fit_network
+from tracerank.ranker.second_pass.shape import shape_features, shaped
+from tracerank.ranker.second_pass.situations import Simulation
+from tracerank.ranker.second_pass.variants import Variant, variants
 from tracerank.ranker.weights import Weights
 
-_Sample = tuple[NDArray[np.float64], Flags, Scores]
+_TEXTS_RIDGE, _PARTS = 0.05, 4
+_KEPT_WHOLE = 100  # of a matrix's likeliest non-links. The rest are sampled.
 
-_TEXTS_RIDGE, _KNOWN_RIDGE = 0.05, 0.003
-_KEPT_WHOLE = 100
+
+@dataclass(frozen=True)
+class _Budget:
+    """A network's size, and its steps and weight decay for 50 projects. Fewer get fewer steps and more decay."""
+
+    units: int
+    steps: int
+    decay: float
+
+    def fit(self, examples: list[Examples], projects: int) -> Network:
+        scale = min(projects / 50, 1) ** 0.5
+        return fit_network(examples, self.units, round(self.steps * scale), self.decay / scale)
+
+
+_SHAPE, _KNOWN, _TO_SIMULATE = _Budget(12, 1000, 0.015), _Budget(24, 2500, 0.008), _Budget(16, 500, 0.01)
+
+
+class _Moment(NamedTuple):
+    """Of a simulated review."""
+
+    open: Examples
+    weight: float
+    links: int
+    rejected: int
 
 
 def fit_weights(projects: Sequence[tuple[Evidence, Pairs]]) -> Weights:
@@ -23,40 +52,75 @@ def fit_weights(projects: Sequence[tuple[Evidence, Pairs]]) -> Weights:
     answers = [(evidence, among(evidence.candidates.pairs, links)) for evidence, links in projects]
     if not (answers := [(evidence, is_link) for evidence, is_link in answers if 0 < is_link.sum() < len(is_link)]):
         raise UserError("Fitting the ranker needs a project with both links and non-links.")
-    answers = [(variant, is_link) for evidence, is_link in answers for variant in (evidence, evidence.unordered())]
+    matrices = [variant for answer in answers for variant in variants(*answer)]
+    texts = _fit_first_guess(matrices)
+    first = [logistic.log_odds(texts, matrix.evidence.features) for matrix in matrices]
+    shape, guesses = _fit_shape(matrices, first, len(answers))
+    known, moments = _fit_known(matrices, guesses, len(answers))
+    return Weights(texts=texts, shape=shape, known=known, links_left=_fit_links_left(known, moments))
 
+
+def _fit_first_guess(matrices: list[Variant]) -> dict[str, float]:
     samples = []
-    for evidence, is_link in answers:
-        rows, counts = logistic.thinned(evidence.features["similarity"], is_link, 3 * _KEPT_WHOLE + is_link.sum())
-        samples.append((logistic.table(evidence.features, rows), is_link[rows], counts / is_link.sum()))
-    texts = _fit(list(evidence.features), samples, _TEXTS_RIDGE)
-
-    samples = []
-    for number, (evidence, is_link) in enumerate(answers):
-        guess = FirstGuess(evidence, logistic.log_odds(texts, evidence.features))
-        rows, counts = logistic.thinned(guess.odds, is_link, _KEPT_WHOLE + is_link.sum())
-        for known in _situations(guess, is_link, np.random.RandomState(number % 2)):
-            feedback = guess.given(Labels(evidence.candidates.pairs[known], is_link[known]))
-            hidden, missing = ~known[rows], max((is_link & ~known).sum(), is_link.sum() / 4)
-            inputs = logistic.table(feedback.features, rows[hidden])
-            samples.append((inputs, is_link[rows[hidden]], counts[hidden] / missing))
-    return Weights(texts=texts, known=_fit(list(feedback.features), samples, _KNOWN_RIDGE))
-
-
-def _situations(guess: FirstGuess, is_link: Flags, generator: np.random.RandomState) -> Iterator[Flags]:
-    """Which candidates are known: pairs at random, links only, whole sources, or the likeliest as in a review."""
-    candidates = guess.evidence.candidates
-    for share in (0.3, 0.75):
-        yield generator.rand(len(is_link)) < share
-        yield (generator.rand(candidates.shape[0]) < share)[candidates.ends[0]]
-    for share in (0.1, 0.3, 0.6, 0.85):
-        yield is_link & (generator.rand(len(is_link)) < share)
-    for answers_per_link in (0.3, 1.5):
-        appeal = guess.odds + generator.normal(0, 0.7, len(is_link))
-        yield appeal >= np.quantile(appeal, max(0.5, 1 - answers_per_link * is_link.mean()))
-
-
-def _fit(names: list[str], samples: list[_Sample], ridge: float) -> dict[str, float]:
+    for evidence, is_link, weight in matrices:
+        rows, counts = logistic.thinned(evidence.similarity, is_link, _KEPT_WHOLE + is_link.sum())
+        samples.append((logistic.table(evidence.features, rows), is_link[rows], counts * weight / is_link.sum()))
     inputs, is_link, counts = (np.concatenate(parts) for parts in zip(*samples, strict=True))
-    weights = logistic.fit(names, inputs, is_link, counts / len(samples), ridge)
+    weights = logistic.fit(list(evidence.features), inputs, is_link, counts / counts[is_link].sum(), _TEXTS_RIDGE)
     return {name: round(weight, 4) for name, weight in weights.items()}
+
+
+def _fit_shape(matrices: list[Variant], first: list[Scores], projects: int) -> tuple[Network, list[Guess]]:
+    examples, inputs = [], []
+    for (evidence, is_link, weight), odds in zip(matrices, first, strict=True):
+        inputs.append({name: np.float32(values) for name, values in shape_features(evidence, odds).items()})
+        rows, counts = logistic.thinned(odds, is_link, _KEPT_WHOLE + is_link.sum())
+        examples.append(Examples.of(inputs[-1], odds, is_link, rows, counts * weight / is_link.sum()))
+    network, guesses = _SHAPE.fit(examples, projects), []
+    # A guess is better on the projects that it was fitted on. The next step must learn how far to trust it on others.
+    for part in np.array_split(np.arange(len(matrices)), _PARTS if projects >= _PARTS else 1):
+        others = examples[: part[0]] + examples[part[-1] + 1 :]
+        held_out = _SHAPE.fit(others, projects) if others else network
+        for at in part:
+            evidence = matrices[at].evidence
+            guesses.append(Guess(evidence, shaped(held_out, evidence, first[at], inputs[at])))
+    return network, guesses
+
+
+def _fit_known(matrices: list[Variant], guesses: list[Guess], projects: int) -> tuple[Network, list[_Moment]]:
+    """What a review asks next depends on this very network, so a rough one is fitted first to simulate reviews."""
+    simulations = [Simulation(guess, matrix.is_link) for matrix, guess in zip(matrices, guesses, strict=True)]
+    before = [
+        _moment(feedback, matrix, weight)
+        for matrix, simulation in zip(matrices, simulations, strict=True)
+        for feedback, weight in simulation.before_review()
+    ]
+    rough = _TO_SIMULATE.fit(_examples(before), projects)
+    during = [
+        _moment(feedback, matrix)
+        for matrix, simulation in zip(matrices, simulations, strict=True)
+        for feedback in simulation.review(rough)
+    ]
+    return _KNOWN.fit(_examples(before + during), projects), during or before
+
+
+def _moment(feedback: Feedback, matrix: Variant, weight: float = 1) -> _Moment:
+    is_link, places = matrix.is_link, np.flatnonzero(~feedback.is_known)
+    rows, counts = logistic.thinned(feedback.promise[places], is_link[places], (_KEPT_WHOLE + is_link.sum()) // 2)
+    examples = Examples.of(feedback.features, feedback.guess.odds, is_link, places[rows], counts)
+    links, known = int(feedback.is_link.sum()), int(feedback.is_known.sum())
+    return _Moment(examples, weight * matrix.weight / is_link.sum(), links, known - links)
+
+
+def _examples(moments: Iterable[_Moment]) -> list[Examples]:
+    return [moment.open.weighted(moment.weight) for moment in moments]
+
+
+def _fit_links_left(known: Network, moments: list[_Moment]) -> Interval:
+    def expected(pairs: Examples) -> float:
+        odds = known.corrected(pairs.odds, dict(zip(pairs.names, pairs.table.T, strict=True)))
+        return float(pairs.counts @ logistic.probability(odds))
+
+    return fit_interval(
+        [(Progress(expected(one.open), one.links, one.rejected), int(one.open.is_link.sum())) for one in moments]
+    )

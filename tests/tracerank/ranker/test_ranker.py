@@ -11,9 +11,9 @@ from tracedata.workspace.lookup import load_project
 from tracerank.method import Setup, Task
 from tracerank.metrics import measure
 from tracerank.ranker.expected_rule import expected_rule
-from tracerank.ranker.feedback import FirstGuess
 from tracerank.ranker.pieces import Pieces
 from tracerank.ranker.reasons import Reasons
+from tracerank.ranker.second_pass.feedback import Feedback, Guess
 from tracerank.ranker.weights import SHIPPED
 from tracerank.scored import ScoredPairs
 
@@ -73,14 +73,13 @@ def test_shuffled_rows_score_as_if_order_were_never_read(ranker):
 
 def test_a_pairs_own_label_is_not_among_its_features(ranker):
     evidence = ranker().evidence(EXAMPLE.texts)
-    guess, labels = FirstGuess(evidence, evidence.features["similarity"] - 4), EXAMPLE.matrix()
+    guess, labels = Guess(evidence, evidence.features["similarity"] - 4), EXAMPLE.matrix()
     at = np.flatnonzero(labels.is_link)[5]
     flipped = replace(labels, is_link=labels.is_link & (np.arange(len(labels)) != at))
-    one, other = (guess.given(given_).features for given_ in (labels, flipped))
-    # Only the project's total number of links may differ, by one in 78.
-    assert {name: values[at] for name, values in one.items()} == pytest.approx(
-        {name: values[at] for name, values in other.items()}, abs=0.02
-    )
+    one, other = (Feedback(guess, given_).features for given_ in (labels, flipped))
+    # What is said of the whole project may differ: its counts, and the weights that are fitted on all of its links.
+    of_the_pair = [name for name, values in one.items() if np.ndim(values) and name != "like_own_links"]
+    assert [one[name][at] for name in of_the_pair] == pytest.approx([other[name][at] for name in of_the_pair], abs=0.02)
 
 
 def test_pruning_keeps_the_likely_pairs_and_their_probabilities(ranker):

@@ -1,0 +1,1 @@
+"""Learned corrections to the first guess: for the shape of the whole matrix, and then for the known pairs."""
