@@ -65,9 +65,8 @@ def pruning() -> None:
         sources, targets = task.texts.sources, task.texts.targets
         extra = [text for text in padding if text not in targets][: PADDED_TO - len(targets)]
         padded, found = replace(task, texts=Texts(sources, (*targets, *extra))), []
-        weights = ranker.ranking(task).weights
         for settings in (RankerSettings(all_pairs_up_to=10**8), RankerSettings()):
-            fitted = replace(ranker, settings=settings, weights=weights).fit(padded)
+            fitted = replace(ranker, settings=settings).fit(padded)
             found.append(fitted.rule.links(fitted.score(project.known.links)))
         evidence_of.cache_clear()
         is_candidate = among(project.known.links, fitted.candidates)

@@ -1,49 +1,102 @@
-"""The decisions that a reviewer needs to find 90% of the links, answering from the known ones.
+"""The ranker in reviews that are answered from the known links, with weights fitted without each project's family.
 
-    python benchmarks/simulated_review.py
+    python benchmarks/simulated_review.py [ranker | ranker-wide] [--shuffled | --ignoring-order] [--no-review]
 
-The reviewer always takes the best open pair of the whole matrix. A list that learns is ranked again after
-each of the first 100 answers, and from then on whenever the answers have grown by 2%.
+The reviewer always takes the first pair of the queue. It is ranked again after each of the first 100 answers, and from
+then on whenever the answers have grown by 2%.
 """
 
 import math
-from collections.abc import Callable
-from statistics import geometric_mean
+from dataclasses import replace
 
 import numpy as np
-from harness import print_table
+import pandas as pd
+from harness import parser_for, print_table
 from held_out import held_out_rankers
 
-from tracedata.pairs import Labels, Scores
+from sweeps.protocols import assign_parts
+from tracedata.benchmarks.families import family_of
+from tracedata.pairs import Flags, Labels, Scores
+from tracedata.project import Project
 from tracerank.lexical import terms_of
+from tracerank.metrics import measure
+from tracerank.ranker.expected_rule import expected_rule
+from tracerank.ranker.inference import Ranking
+from tracerank.ranker.method import RankerSettings
+from tracerank.ranker.outlook import STOPPING_RECALL
+from tracerank.scored import ScoredPairs
+
+FIRST_ANSWERS = 30
+RATIOS = ("decisions to 90%, against `vsm`", "decisions to stop, against those to 90%")
 
 
-def decisions_needed(truth: Labels, score: Callable[[Labels], Scores], learns: bool) -> int:
-    asked, wanted = np.zeros(len(truth), dtype=bool), math.ceil(0.9 * truth.is_link.sum())
-    ties = np.random.RandomState(0).permutation(len(truth))
-    while True:
-        order = ties[np.argsort(-score(truth[asked])[ties], kind="stable")]
-        count = int(asked.sum())
-        batch = order[~asked[order]][: max(1, count // 50) if learns else None]
-        found = truth.is_link[asked].sum() + np.cumsum(truth.is_link[batch])
-        if found[-1] >= wanted:
-            return count + int(np.searchsorted(found, wanted)) + 1
+def f2(probabilities: Scores, truth: Labels, is_open: Flags) -> float:
+    scored = ScoredPairs(truth.pairs[is_open], probabilities[is_open])
+    return measure(scored, expected_rule(scored.scores, "f2").links(scored), truth[is_open])["f2"]
+
+
+def before_review(ranking: Ranking, truth: Labels) -> dict[str, float]:
+    def given(is_known: Flags) -> float:
+        return f2(ranking.probabilities(truth[is_known]), truth, ~is_known)
+
+    guess, is_first = ranking.probabilities(Labels.none()), np.zeros(len(truth), dtype=bool)
+    is_first[np.argsort(-guess, kind="stable")[:FIRST_ANSWERS]] = True
+    parts = assign_parts("missing-links", truth, 4, seed=0)
+    return {
+        "no links": given(is_first & False),
+        "`missing-links`": np.mean([given(truth.is_link & (parts != part)) for part in range(4)]),
+        f"gain from {FIRST_ANSWERS} answers": given(is_first) - f2(guess, truth, ~is_first),
+    }
+
+
+def review(ranking: Ranking, project: Project) -> dict[str, float]:
+    truth = project.matrix()
+    asked, links, held, needed, stop = np.zeros(len(truth), dtype=bool), len(truth.links), [], None, None
+    wanted = math.ceil(STOPPING_RECALL * links)
+    while not (needed and stop):
+        known = truth[asked]
+        probabilities, found = ranking.probabilities(known), len(known.links)
+        if not stop:
+            outlook = ranking.outlook(probabilities, ~asked, known)
+            held.append(outlook.low <= links - found <= outlook.high)
+            stop = outlook.may_stop and (len(known), found)
+        batch = ranking.queue(probabilities, ~asked, known)[: max(1, len(known) // 50)]
+        running = found + np.cumsum(truth.is_link[batch])
+        if not needed and running[-1] >= wanted:
+            needed = len(known) + int(np.searchsorted(running, wanted)) + 1
         asked[batch] = True
+
+    ties = np.random.RandomState(0).permutation(len(truth))
+    by_words = ties[np.argsort(-terms_of(project.texts).tf_idf().matrix().ravel()[ties], kind="stable")]
+    return {
+        RATIOS[0]: needed / (np.searchsorted(np.cumsum(truth.is_link[by_words]), wanted) + 1),
+        "interval holds": np.mean(held),
+        "stop reaches 90%": float(stop[1] >= wanted),
+        RATIOS[1]: stop[0] / needed,
+    }
 
 
 def main() -> None:
-    rows = []
-    for project, ranker, task in held_out_rankers():
-        truth, terms = project.matrix(), terms_of(project.texts)
-        scorers = (
-            ranker.ranking(task).probabilities,
-            lambda labels, terms=terms: terms.with_feedback(labels).matrix().ravel(),
-        )
-        needed = [decisions_needed(truth, score, learns) for score in scorers for learns in (True, False)]
-        rows.append([project.name, len(truth.links), *needed, f"{needed[1] / len(truth):.1%}"])
-    shares = [f"{geometric_mean(row[at] / row[5] for row in rows):.2f}" for at in range(2, 6)]
-    header = ("project", "links", "ranker, re-ranking", "ranker", "`vsm`, Rocchio", "`vsm`", "ranker: share of pairs")
-    print_table(header, [*rows, ["against `vsm`, geometric mean", "", *shares, ""]])
+    parser = parser_for(__doc__)
+    parser.add_argument("experiment", nargs="?", default="ranker")
+    for flag in ("--shuffled", "--ignoring-order", "--no-review"):
+        parser.add_argument(flag, action="store_true")
+    options, rows = parser.parse_args(), {}
+    for project, ranker, task in held_out_rankers(options.experiment):
+        if options.shuffled:
+            project = project.shuffled(seed=0)
+        if options.ignoring_order:
+            ranker = replace(ranker, settings=RankerSettings(without=frozenset({"order"})))
+        ranking = ranker.ranking(replace(task, texts=project.texts))
+        rows[project.name] = before_review(ranking, project.matrix())
+        rows[project.name] |= {} if options.no_review else review(ranking, project)
+
+    table = pd.DataFrame(rows).T
+    is_ratio = table.columns.isin(RATIOS)
+    logs = table.apply(lambda column: np.log(column) if column.name in RATIOS else column)
+    means = (logs.groupby(family_of).mean() if options.experiment == "ranker-wide" else logs).mean()
+    last = ["mean; geometric for ratios", *np.where(is_ratio, np.exp(means), means)]
+    print_table(("project", *table.columns), [*table.itertuples(), last])
 
 
 if __name__ == "__main__":
