@@ -6,11 +6,12 @@ from pathlib import Path
 from tracedata.project import Project, report_left_out
 from tracedata.support.errors import UserError, say
 from tracerank.method import Setup, Task
+from tracerank.ranker.code.weights import CodeWeights
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.method import Ranker, ranker
 from tracerank.ranker.reasons import Reason
 from tracerank.ranker.refit import fit_weights
-from tracerank.ranker.weights import SHIPPED, fingerprint, write_weights
+from tracerank.ranker.weights import SHIPPED, Weights, fingerprint, write_weights
 
 RANKER = "ranker"
 
@@ -40,11 +41,17 @@ def refit(projects: Sequence[Project], encoder: str | None, output: Path, prefix
     for project in projects:
         if not len(project.known.links):
             raise UserError(f"{project.name} has no links to learn from. Leave it out, or list them in links.csv.")
+        if bool(project.texts.outlines) != bool(projects[0].texts.outlines):
+            raise UserError(f"Only one of {projects[0].name} and {project.name} is source code. Fit each kind apart.")
     method = ranker(Setup(RANKER, encoder, prefixes=tuple(prefixes)))
     report_left_out(note for project in projects for note in project.left_out)
     if unsure := [project.name for project in projects if not project.complete]:
         say(f"Taken as finished matrices, in which every unlisted pair is a non-link: {', '.join(unsure)}.")
-    weights = fit_weights([(method.evidence(project.texts), project.known.links) for project in projects])
+    weights: Weights | CodeWeights
+    if all(project.texts.outlines for project in projects):
+        weights = method.fitted_for_code([(project.texts, project.known.links) for project in projects])
+    else:
+        weights = fit_weights([(method.evidence(project.texts), project.known.links) for project in projects])
     fitted_on = {Path(project.name).name: fingerprint(project.texts) for project in projects}
     named = {"encoder": method.encoder.hub_name or "unpublished", "fitted_on": fitted_on}
     write_weights(output, weights.model_copy(update=named))

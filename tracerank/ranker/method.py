@@ -1,6 +1,6 @@
 """The ranker behind the method interface."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,18 +9,22 @@ from typing import get_args
 from pydantic import Field, field_validator
 
 from tracedata.benchmarks.families import family_of
-from tracedata.pairs import Texts
+from tracedata.pairs import Pairs, Texts
 from tracedata.support.errors import UserError
 from tracedata.support.locks import locked
 from tracedata.support.settings import Settings
 from tracedata.support.storage import cache_folder, digest
 from tracerank.encoders.model_files import ModelFiles, find_sentence_encoder
 from tracerank.method import Fitted, Method, Setup, Task
+from tracerank.ranker.code.evidence import CodeEvidence, code_evidence
+from tracerank.ranker.code.inference import CodeRanking
+from tracerank.ranker.code.refit import fit_code_weights
+from tracerank.ranker.code.weights import SHIPPED_FOR_CODE, CodeWeights, is_for_code, read_code_weights
 from tracerank.ranker.evidence import ALL_PAIRS_UP_TO, Evidence, Part, evidence_of
 from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.inference import Ranking
 from tracerank.ranker.refit import fit_weights
-from tracerank.ranker.weights import Weights, fingerprint, read_weights, write_weights
+from tracerank.ranker.weights import SHIPPED, Weights, fingerprint, read_weights, write_weights
 from tracerank.rules import Goal
 
 _VERSION = 2  # raise it when the same task would get other scores
@@ -49,6 +53,7 @@ class Ranker(Method):
     settings: RankerSettings
     goal: Goal
     weights: Weights | None
+    code_weights: CodeWeights | None = None
     is_calibrated = True
     scores_every_pair = False
     needs_other_projects = True
@@ -60,6 +65,7 @@ class Ranker(Method):
     def identity(self) -> object:
         without = [part for part in get_args(Part) if part in self.settings.without]
         weights = self.weights and digest(self.weights.model_dump())
+        weights = weights and digest(weights, self.code_weights and self.code_weights.model_dump())
         encoder = self.encoder.encoder_version
         return ["ranker", _VERSION, encoder, without, self.settings.all_pairs_up_to, self.goal, weights]
 
@@ -67,7 +73,8 @@ class Ranker(Method):
         return Task(task.texts, task.labels, task.others, closed=task.closed)
 
     def has_seen(self, name: str, texts: Texts) -> bool:
-        fitted_on = self.weights.fitted_on if self.weights else {}
+        weights = self.code_weights if texts.outlines else self.weights
+        fitted_on = weights.fitted_on if weights else {}
         return fingerprint(texts) in fitted_on.values() or family_of(name) in map(family_of, fitted_on)
 
     def check(self, task: Task) -> None:
@@ -75,11 +82,28 @@ class Ranker(Method):
             raise UserError("The ranker's weights are fitted on other projects with links, and there is none. Add one.")
 
     def evidence(self, texts: Texts) -> Evidence:
+        if texts.outlines:
+            return self._code_evidence(texts)
         return evidence_of(texts, self.encoder, self.settings.without, self.settings.all_pairs_up_to)
 
+    def _code_evidence(self, texts: Texts) -> CodeEvidence:
+        return code_evidence(texts, self.encoder, self.settings.without, self.settings.all_pairs_up_to)
+
     def ranking(self, task: Task) -> Ranking:
-        weights = self.weights or _fitted_on(task.others, replace(self, goal="f2"))
-        return Ranking(self.evidence(task.texts), weights)
+        """Where the other projects have none of the task's kind, code is taken for prose."""
+        of_code = tuple(one for one in task.others if one.texts.outlines and len(one.labels.links))
+        others = tuple(one for one in task.others if not one.texts.outlines and len(one.labels.links))
+        fitter = replace(self, goal="f2")
+        if not (task.texts.outlines and (self.code_weights or of_code)):
+            others = others or tuple(replace(one, texts=_as_prose(one.texts)) for one in of_code)
+            return Ranking(self.evidence(_as_prose(task.texts)), self.weights or _fitted_on(others, fitter))
+        weights = self.weights or _fitted_on(others or of_code, fitter)
+        code_weights = self.code_weights or _fitted_on_code(of_code, others, fitter)
+        return CodeRanking(self._code_evidence(task.texts), weights, code_weights)
+
+    def fitted_for_code(self, projects: Sequence[tuple[Texts, Pairs]], weights: Weights | None = None) -> CodeWeights:
+        """From finished matrices. They correct the second pass of these `weights`, else of the shipped ones."""
+        return fit_code_weights(projects, self._code_evidence, (weights or read_weights(SHIPPED)).known)
 
     def fit(self, task: Task) -> Fitted:
         ranking = self.ranking(task)
@@ -120,7 +144,21 @@ def _fitted_on(projects: tuple[Task, ...], ranker: Ranker) -> Weights:
     return weights
 
 
+@lru_cache(maxsize=64)
+def _fitted_on_code(projects: tuple[Task, ...], others: tuple[Task, ...], ranker: Ranker) -> CodeWeights:
+    answers = [(project.texts, project.labels.links) for project in projects]
+    return ranker.fitted_for_code(answers, _fitted_on(others or projects, ranker))
+
+
+def _as_prose(texts: Texts) -> Texts:
+    return replace(texts, outlines=()) if texts.outlines else texts
+
+
 def ranker(setup: Setup) -> Ranker:
     settings = RankerSettings.checked(setup.settings, setup.name)
     encoder = find_sentence_encoder(setup.model, setup.prefixes)
-    return Ranker(encoder, settings, setup.goal or "f2", read_weights(setup.weights) if setup.weights else None)
+    if not setup.weights:
+        return Ranker(encoder, settings, setup.goal or "f2", None)
+    # A file has the weights for one kind of level, and the other kind takes the shipped ones.
+    own, of_code = (SHIPPED, setup.weights) if is_for_code(setup.weights) else (setup.weights, SHIPPED_FOR_CODE)
+    return Ranker(encoder, settings, setup.goal or "f2", read_weights(own), read_code_weights(of_code))

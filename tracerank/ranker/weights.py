@@ -36,7 +36,7 @@ def read_weights(path: Path) -> Weights:
     return weights
 
 
-def write_weights(path: Path, weights: Weights) -> None:
+def write_weights(path: Path, weights: Settings) -> None:
     """JSON with a line for each feature."""
     text = json.dumps(weights.model_dump(), indent=1)
     write_atomically(path, re.sub(r"(?m)\[\n[^]]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n")

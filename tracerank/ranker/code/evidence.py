@@ -1,7 +1,7 @@
 """What the texts and the structure of the code say about each candidate pair. No label is read here."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +14,7 @@ from tracerank.encoders.model_files import ModelFiles
 from tracerank.ranker.code.passages import Passages, summary
 from tracerank.ranker.code.shares import Shares, share_out
 from tracerank.ranker.code.wording import Wording
-from tracerank.ranker.evidence import MOST_UNREAD, SIDES, Evidence, Features, Part
+from tracerank.ranker.evidence import MOST_UNREAD, Evidence, Features, Part
 from tracerank.ranker.neighbours import Neighbours, find_neighbours
 from tracerank.vectors import Vectors, unit_rows
 
@@ -52,11 +52,12 @@ class CodeEvidence(Evidence):
         }
 
     @cached_property
-    def features(self) -> Features:
-        ranks = {f"{name}_rank": np.log1p(self.candidates.ranks(self.fused, side)) for side, name in enumerate(SIDES)}
-        return {"similarity": self.fused, **ranks}
+    def similarity(self) -> Scores:
+        """On the scale that it has for requirements."""
+        return self.fused / 2 + 4
 
 
+@lru_cache(maxsize=32)
 def code_evidence(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all_pairs_up_to: int) -> CodeEvidence:
     passages, height = Passages(texts.outlines), len(texts.sources)
     encoded = encode_sides(encoder, Texts(texts.sources, tuple(map(summary, passages.all))))
