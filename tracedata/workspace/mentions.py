@@ -22,7 +22,7 @@ def mentions(sources: Requirements, targets: Requirements) -> list[tuple[int, in
 def _named_in(level: Requirements, other: Requirements) -> Iterator[tuple[int, int]]:
     """An id that both levels use is taken for the level's own."""
     positions = {
-        id_: at
+        id_.casefold(): at
         for at, (id_, item) in enumerate(zip(other.ids, other.items, strict=True))
         if _LETTER.search(id_) and _ID_SIGN.search(id_) and not item.id_is_generated and id_ not in level.positions
     }
@@ -31,5 +31,5 @@ def _named_in(level: Requirements, other: Requirements) -> Iterator[tuple[int, i
         spans = [token.span() for token in _TOKEN.finditer(text)]
         for length in lengths:
             for (start, _), (_, end) in zip(spans, spans[length - 1 :], strict=False):
-                if (named := positions.get(text[start:end])) is not None:
+                if (named := positions.get(text[start:end].casefold())) is not None:
                     yield at, named
