@@ -33,6 +33,7 @@ lint: install
 weights: install
 	$(BIN)/tracefit refit cm1-subset cm1 gantt cchit infusionpump warc modis dronology \
 		easyclinic-en-uc-tc easyclinic-en-uc-id hipaa icebreaker zephyr score-com wide -o tracerank/ranker/weights.json
+	$(BIN)/python benchmarks/code_quality.py "$${CODE_DATA:?name the folder of the code sets}" --write-weights
 
 leaderboard: install
 	$(BIN)/python benchmarks/leaderboard.py > docs/leaderboard.md

@@ -42,7 +42,7 @@ def is_declared_case(decorators: str, language: Language) -> bool:
 
 
 def is_named_case(name: str, decorators: str, language: Language, path: str, is_test_file: bool) -> bool:
-    """Whether a test runner takes this function for a test by its name. That is so only in a file that declares none."""
+    """Whether a test runner takes this function for a test by its name. Ask only if its file declares none."""
     if language is JAVA:  # JUnit 3
         is_test_class = bool(_CLASS_FILE.fullmatch(PurePosixPath(path).stem))
         return is_test_class and not decorators and bool(re.match(r"test[^a-z]", name))
