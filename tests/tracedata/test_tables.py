@@ -85,6 +85,8 @@ def test_each_tools_way_of_listing_parents(read, saved):
         "Child ID;Parent ID\nT1;S1\nT2;S1\nT2;S2\n",
         f"Trace table\n\nSys,Sys text,SW,SW text\nS1,Stop,T1,{T1}\nS1,Stop,T2,{T2}\nS2,Sound,T2,{T2}\n",
         ",T1,T2\nS1,x,X\nS2,,✓\n",
+        "T1,T2,ID\nx,X,S1\n,✓,S2\n",
+        "Parent,Child\n<p>S1</p>,T1\nS1,T2\n<p><s>S1</s> S2</p>,T2\n",
         "Matrix, issue B\nId,Text,S1,S2,Total\nT1,Cut,1,0,1\nT2,Ring,1,1,2\n",
     ],
 )

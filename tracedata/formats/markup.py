@@ -75,7 +75,7 @@ def open_archive(path: Path, endings: tuple[str, ...], limit: int = MAX_FILE_BYT
                     f"or {_MOST_COMPRESSION} times its size. Split it."
                 )
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
         raise UserError(f"{path} is damaged, encrypted or not a {path.suffix} file ({error}). Save it again.") from None
 
 

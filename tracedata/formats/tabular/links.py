@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from tracedata.formats import vocabulary
 from tracedata.formats.document import STRUCK, Document, Item, Reference, Unread
+from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular import tools
 from tracedata.formats.tabular.columns import Columns
@@ -121,9 +122,9 @@ def _pairs(
     has_merges = any(at == first for _, at in table.merged)  # then an empty cell is meant to be empty
     rows = list(_shown(document, columns, reading, columns.links))
     for number, place, cells in rows:
-        ends = [cells[at] for at in columns.links]
+        ends = [without_html(cells[at], place) for at in columns.links]
         if cells[first] or (number, first) in table.struck:
-            above = cells[first]
+            above = ends[columns.links.index(first)]
         elif above and any(ends) and (reading.fill_down or (reading.fill_down is None and not has_merges)):
             if reading.fill_down is None:
                 document.doubts.append(fill_down_doubt(place, above, "".join(ends)))
@@ -183,17 +184,17 @@ def _shown(document: Document, columns: Columns, reading: Reading, ends: list[in
 def _matrix(table: Table, known: Mapping[str, Item]) -> Columns | None:
     """Ids along a row and down a column, with mostly marks where they cross."""
     for start, (_, names) in enumerate(table.rows[:HEADER_ROWS], start=1):
-        if not any(name in known for name in names[1:]):
+        if not any(name in known for name in names):
             continue
         columns = Columns(table, start, names)
         down = next((at for at in range(len(names)) if columns.mostly(at, known.__contains__)), len(names))
-        across = [at for at in range(down + 1, len(names)) if names[at] in known]
-        if not across or names[down] in known:
+        across = [at for at, name in enumerate(names) if name in known]
+        if down == len(names) or down in across:
             continue
         marks = [read_mark(value) for at in across for value in columns.values(at)]
         if 2 * marks.count(None) <= len(marks):
             columns.id = down
-            after = range(down + 1, len(names))
+            after = (at for at in range(min(down, across[0]), len(names)) if at != down)
             columns.links = [
                 at for at in after if names[at] in known or looks_like_id(names[at]) or why_broken(names[at])
             ]
@@ -205,7 +206,7 @@ def _marks(document: Document, columns: Columns, reading: Reading) -> Iterator[R
     document.note_field("links", "marks")
     hidden = frozenset() if reading.read_hidden else columns.table.hidden_columns
     for _, place, cells in _shown(document, columns, reading, [columns.id or 0, *columns.links]):
-        down = cells[columns.id or 0]
+        down = without_html(cells[columns.id or 0], place)
         for at in columns.links:
             if not cells[at] or (mark := read_mark(cells[at])) is False:
                 continue
