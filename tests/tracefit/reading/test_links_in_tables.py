@@ -4,6 +4,7 @@ import datetime
 import re
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 LEVELS = ("system.csv", "software.csv")
@@ -84,6 +85,19 @@ def test_a_column_of_yes_and_no_under_another_name_stops(cli, cells):
     assert "--label-field 'Keep'" in cli.refused("init", *LINKED)
     assert cli.init(*LINKED, "--label-field", "Keep") == {"SYS-1>SW-1"}
     assert cli.init(*LINKED, "--label-field", "none") == {"SYS-1>SW-1", "SYS-2>SW-2"}
+
+
+def test_a_real_review_queue_gives_only_its_accepted_rows(cli, tiny_encoder):
+    cli.init(*LEVELS)
+    cli.run("review", "--export", "queue.xlsx", "--encoder", tiny_encoder)
+    sheet = (book := openpyxl.load_workbook("queue.xlsx"))["Review"]
+    header, first = ([cell.value for cell in row] for row in sheet[1:2])
+    pair = f"{first[header.index('source_id')]}>{first[header.index('target_id')]}"
+    for answer, expected in (("reject", set()), ("accept", {pair})):
+        sheet.cell(2, header.index("answer") + 1, answer)
+        book.save("queue.xlsx")
+        assert cli.init(*LEVELS, "--links", "queue.xlsx") == expected
+        assert cli.findings("unread") == []
 
 
 def test_scored_pairs_are_not_taken_for_links(cli):
@@ -238,8 +252,6 @@ def test_a_broken_cell_is_no_coverage(cli, row, reason):
 
 
 def test_a_formula_without_a_stored_value_is_reported(cli):
-    import openpyxl
-
     book = openpyxl.Workbook()
     for row in with_column("Parent", "SYS-1", "=C2"):
         book.active.append(row)

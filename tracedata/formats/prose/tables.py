@@ -12,12 +12,11 @@ from tracedata.formats.prose.items import take_out_labels
 from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import Ids, family_of, ids_within, names_requirement, shape_of
 from tracedata.formats.settings import Reading
+from tracedata.formats.tabular.headers import OF_A_CHANGE, VERSION
 from tracedata.formats.tabular.items import read_items
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
 
-_VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
-_OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
 _OF_REQUIREMENTS = re.compile(r"\b(req|requirements?|anforderung\w*|use case|test case|user story)\b")
 _OF_TESTS = re.compile(r"(test|(test )?(procedure|script|scenario)|test case)( name)?")
 _HEADER_ROWS = 3
@@ -57,8 +56,8 @@ def version_column(block: Block) -> int | None:
         is_list = (
             any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names) and block.section.topic != "history"
         )
-        if any(_OF_A_CHANGE.search(name) and name.count(" ") < 4 for name in names) and not is_list:
-            return next((at for at, name in enumerate(names) if _VERSION.fullmatch(name)), None)
+        if any(OF_A_CHANGE.search(name) and name.count(" ") < 4 for name in names) and not is_list:
+            return next((at for at, name in enumerate(names) if VERSION.fullmatch(name)), None)
     return None
 
 

@@ -17,8 +17,8 @@ _HISTORY = re.compile(
     r"(\d+ )*((document )?(revision|change|version|document)s? (history|log|record)|record of (change|revision)s"
     r"|history|changelog|revisions|änderungs(historie|verlauf|übersicht)|versionshistorie)"
 )
-_VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
-_OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
+VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
+OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
 _NOT_IN_A_HEADER = re.compile(r"\d|(?s:^.{41})|(?<!N[or])[.!]$")
 
 
@@ -44,16 +44,16 @@ def is_history(table: Table) -> bool:
     """Whether it lists the revisions of a document."""
     for start, (_, names) in enumerate(table.rows[:5], start=1):
         words, columns = [vocabulary.plain(name) for name in names if name], Columns(table, start, names)
-        if len(words) < 2 or not any(_OF_A_CHANGE.search(one) or _VERSION.fullmatch(one) for one in words):
+        if len(words) < 2 or not any(OF_A_CHANGE.search(one) or VERSION.fullmatch(one) for one in words):
             continue
         if any(columns.mostly(at, vocabulary.is_normative) for at in range(len(names))):
             return False
         if any(_HISTORY.fullmatch(vocabulary.plain(name)) for name in (table.name, table.section.split(" / ")[-1])):
             return True
-        has_ids = any(vocabulary.name_rank("id", name) is not None for name in words if not _VERSION.fullmatch(name))
+        has_ids = any(vocabulary.name_rank("id", name) is not None for name in words if not VERSION.fullmatch(name))
         return (
-            any(map(_VERSION.fullmatch, words[: 1 if has_ids else None]))
-            and any(map(_OF_A_CHANGE.search, words))
+            any(map(VERSION.fullmatch, words[: 1 if has_ids else None]))
+            and any(map(OF_A_CHANGE.search, words))
             and not any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names)
         )
     return False

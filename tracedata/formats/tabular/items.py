@@ -15,7 +15,8 @@ from tracedata.formats.tabular import tools
 from tracedata.formats.tabular.columns import Columns
 from tracedata.formats.tabular.headers import ID_THEN_TEXT, by_content, by_names, is_history, parts_of
 from tracedata.formats.tabular.id_lists import is_error, why_broken
-from tracedata.formats.tabular.link_columns import Held, read_link_columns
+from tracedata.formats.tabular.item_links import read_item_links
+from tracedata.formats.tabular.link_columns import Held
 from tracedata.formats.tabular.tables import HIDDEN, Row, Table
 from tracedata.support.storage import digest
 
@@ -109,7 +110,7 @@ class _TableReader:
             for item in self._items:
                 item.is_unread |= bool(item.id and item.title) and not (item.text or item.skipped or item.type)
         document.items += self._items
-        document.pending.append(partial(read_link_columns, document, columns, self._held, self._parents, self._reading))
+        document.pending.append(partial(read_item_links, document, columns, self._held, self._parents, self._reading))
 
     def _note_fields(self) -> None:
         columns, names = self._columns, self._columns.names
