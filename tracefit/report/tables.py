@@ -60,8 +60,8 @@ class Tables:
                 rows.append(Row(*self._catalogue.of(matrix, matrix.ends(pair)), "deferred", "", deeds_of(matrix, own)))
             for one in matrix.lapses:
                 if matrix.ledger.level_pair_of(one) is matrix.level_pair:
-                    shown = why_lapsed(matrix, one), deeds_of(matrix, [one]), _changes(matrix, one)
-                    rows.append(Row(*self._catalogue.of(matrix, one.ends), "lapsed", *shown))
+                    row = Row(*self._catalogue.of(matrix, one.ends), "lapsed", why_lapsed(matrix, one))
+                    rows.append(row._replace(deeds=deeds_of(matrix, [one]), changes=_changes(matrix, one)))
         return [Table("Requirement or pair", rows)]
 
     def revisions(self) -> list[Table]:

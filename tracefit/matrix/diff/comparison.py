@@ -60,7 +60,7 @@ def compare(old: Snapshot, new: Snapshot) -> Comparison:
     for link in (before | after | held).values():
         for level, id_ in zip(link.levels, link[:2], strict=True):
             reached[level, id_].append(link)
-    changes = [one._replace(links=reached[one.level, one.new_id or ids[one.level, one.old_id]]) for one in changes]
+    changes = [one._replace(links=reached[one.level, one.new_id or ids[one.level, str(one.old_id)]]) for one in changes]
     return Comparison(
         changes,
         sum(map(len, new.levels.values())) - sum(one.new_id is not None for one in changes),
