@@ -6,6 +6,8 @@
 FOLDER holds the sets, as code_sets.py describes. The second pass is the shipped one, which has seen no code.
 """
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -15,11 +17,10 @@ from statistics import geometric_mean, mean
 import numpy as np
 from code_sets import CodeSet, code_sets
 from harness import parser_for, print_table
-from simulated_review import decisions_needed
 
 from sweeps.protocols import Dataset, make_fold
 from sweeps.registry import build_method
-from tracedata.pairs import as_pairs
+from tracedata.pairs import Indices, as_pairs
 from tracedata.project import Project
 from tracefit.ranking import default_ranker, refit
 from tracerank.lexical import terms_of
@@ -30,7 +31,7 @@ from tracerank.ranker.method import Ranker
 from tracerank.scored import ScoredPairs
 from tracerank.validation import fit_rule
 
-_FOLDS = 4
+_FOLDS, _MANY_PAIRS = 4, 400_000  # of a larger set, only the first fold is run
 _USE_CASES, _NOT_MARKED = ("etour", "itrust", "smos"), ("etour", "itrust", "smos", "libest", "c-util")
 
 
@@ -54,7 +55,7 @@ def without_links(method: Method, one: CodeSet) -> dict[str, float]:
 def missing_links(method: Method, project: Project) -> float:
     """F2 under that protocol. A method with no cut of its own gets one from the inner folds."""
     dataset, found = Dataset(project.name, project), []
-    for index in range(_FOLDS):
+    for index in range(_FOLDS if len(dataset.labels) < _MANY_PAIRS else 1):
         fold = make_fold("missing-links", dataset, [], _FOLDS, index, 0)
         fitted = method.fit(fold.outer.task)
         rule = fit_rule(method, fold.inner, method.rule_search) if method.rule_search else fitted.rule
@@ -64,13 +65,22 @@ def missing_links(method: Method, project: Project) -> float:
 
 
 def decisions(ranker: Ranker, project: Project) -> list[int]:
-    """For 90% of the links: with the ranker, which learns from the answers, and with `vsm`."""
+    """For 90% of the links: with the ranker, which ranks again as the answers grow by a tenth, and `vsm`."""
     truth, ranking = project.matrix(), ranker.ranking(Task(project.texts))
-    by_vsm = terms_of(project.texts).tf_idf().matrix().ravel()
-    return [
-        decisions_needed(truth, lambda known: ranking.scored(ranking.probabilities(known), truth.pairs).scores, True),
-        decisions_needed(truth, lambda _: by_vsm, False),
-    ]
+    wanted, ties = math.ceil(0.9 * len(truth.links)), np.random.RandomState(0).permutation(len(truth))
+
+    def needed(order: Indices) -> int:
+        return int(np.searchsorted(np.cumsum(truth.is_link[order]), wanted)) + 1
+
+    rows, asked = ranking.candidates.pairs @ [len(project.targets), 1], list[int]()
+    is_open = np.ones(len(rows), dtype=bool)
+    while is_open.any() and truth.is_link[asked].sum() < wanted:
+        known = truth[np.array(asked, dtype=int)]
+        batch = ranking.queue(ranking.probabilities(known), is_open, known)[: max(1, len(asked) // 10)]
+        is_open[batch] = False
+        asked += rows[batch].tolist()
+    by_vsm = ties[np.argsort(-terms_of(project.texts).tf_idf().matrix().ravel()[ties], kind="stable")]
+    return [needed(np.r_[asked, ties[~np.isin(ties, asked)]]), needed(by_vsm)]
 
 
 def report(sets: Sequence[CodeSet], held_out: Callable[[str], Ranker], with_review: bool) -> None:
@@ -83,6 +93,7 @@ def report(sets: Sequence[CodeSet], held_out: Callable[[str], Ranker], with_revi
         missing = [missing_links(method, largest) for method in (ranker, build_method(Setup("vsm-feedback")))]
         needed = decisions(ranker, largest) if with_review else []
         rows[one.name, one.family] = [ours["f2"], for_f1["f1"], ours["map"], vsm["map"], *missing, *needed]
+        print(one.name, *(f"{figure:.3g}" for figure in rows[one.name, one.family]), file=sys.stderr)
     groups = {
         "the six marked sets other than c-util": [row for key, row in rows.items() if key[1] not in _NOT_MARKED],
         "etour, itrust and smos": [row for key, row in rows.items() if key[1] in _USE_CASES],
