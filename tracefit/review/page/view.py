@@ -66,7 +66,7 @@ def overview(review: Review, lookup: Lookup) -> dict[str, Any]:
             "side": side,
             "names": _names(status),
             "links": status.links[side].total(),
-            "counts": {"all": len(own), **{mark: len(marked) for mark, marked in status.marks(side).items()}},
+            "counts": {"all": len(own), **{str(mark): len(marked) for mark, marked in status.marks(side).items()}},
             "dangling": len(status.dangling),
         }
         for level, status in statuses.items()
