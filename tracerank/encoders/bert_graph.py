@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from tracedata.support.errors import UserError
 from tracerank.encoders.encoding_cache import Floats
 from tracerank.encoders.model_files import ModelFiles
+from tracerank.encoders.onnx_messages import OnnxModel
 
 _VENDOR = "com.microsoft"  # the runtime's own fused operators
 _WEIGHT_LEVELS = 63  # with all 8 bits, sums overflow on processors without VNNI
@@ -39,8 +38,7 @@ class BertGraph:
             key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): key for key in stored
         }
         self._epsilon = files.config.get("layer_norm_eps", 1e-12)
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._model = OnnxModel({"": 17, _VENDOR: 1})
         self._words = self._weight("embeddings.word_embeddings.weight")
         places = self._weight("embeddings.position_embeddings.weight")
         self._places = places + self._weight("embeddings.token_type_embeddings.weight")[0]
@@ -61,39 +59,27 @@ class BertGraph:
         return states
 
     def _start(self, output: str) -> Any:
-        *inputs, result = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", self._words.shape[1]])
-            for name in ("words", "places", output)
-        )
-        graph = helper.make_graph(self._nodes, "encoder", inputs, [result], self._constants)
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_VENDOR, 1)]
-        model = helper.make_model(graph, opset_imports=operators, ir_version=8)
+        model = self._model.serialised(("words", "places"), output, self._words.shape[1])
         onnxruntime.disable_telemetry_events()  # for Windows' own; tracedata turns off the rest
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts are too short to share out, so callers run several at once
-        return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def _linear(self, source: str, module: str) -> str:
-        weight, bias = self._weight(f"{module}.weight"), self._constant(self._weight(f"{module}.bias"))
+        weight, bias = self._weight(f"{module}.weight"), self._model.constant(self._weight(f"{module}.bias"))
         if not self._in_8_bits:
-            product = self._node("MatMul", [source, self._constant(weight.T)], domain="")
+            product = self._node("MatMul", [source, self._model.constant(weight.T)], domain="")
             return self._node("Add", [product, bias], domain="")
         scales = np.maximum(np.abs(weight).max(axis=1) / _WEIGHT_LEVELS, np.float32(1e-12))
         whole = np.rint(weight / scales[:, None]).astype(np.int8).T
-        return self._node("DynamicQuantizeMatMul", [source, self._constant(whole), self._constant(scales), "", bias])
+        return self._node("DynamicQuantizeMatMul", [source, *map(self._model.constant, (whole, scales)), "", bias])
 
     def _normalised(self, source: str, residual: str, module: str) -> str:
-        weights = [self._constant(self._weight(f"{module}.LayerNorm.{name}")) for name in ("weight", "bias")]
-        return self._node("SkipLayerNormalization", [source, residual, *weights], epsilon=self._epsilon)
+        weights = [self._model.constant(self._weight(f"{module}.LayerNorm.{name}")) for name in ("weight", "bias")]
+        return self._node("SkipLayerNormalization", [source, residual, *weights], epsilon=float(self._epsilon))
 
     def _node(self, operator: str, inputs: list[str], domain: str = _VENDOR, **attributes: Any) -> str:
-        output = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
-        return output
-
-    def _constant(self, values: NDArray[Any]) -> str:
-        self._constants.append(numpy_helper.from_array(values, name := f"constant{len(self._constants)}"))
-        return name
+        return self._model.node(operator, inputs, domain, **attributes)
 
     def _weight(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor(self._names[name]), dtype=np.float32)

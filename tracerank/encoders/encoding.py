@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -66,13 +66,18 @@ def _read(runtime: Runtime, texts: list[str], prompt: str) -> Iterator[tuple[str
 
 
 def _gathered(windows: list[Window], unknown_ids: list[int]) -> EncodedText:
+    """Texts are short, so plain Python groups their pieces faster than NumPy's unique and reduceat do."""
     vector = sum(len(window.ids) * window.vector for window in windows)
-    ids, states = np.concatenate([one.ids for one in windows]), np.concatenate([one.states for one in windows])
-    check_finite(states)
-    order = np.argsort(ids, kind="stable")
-    pieces, starts, counts = np.unique(ids[order], return_index=True, return_counts=True)
-    sums = np.add.reduceat(states[order], starts)
-    sums *= 127 / np.maximum(np.abs(sums).max(axis=1, keepdims=True), 1e-9)
-    whole = np.rint(sums).astype(np.int8)
-    unread = float(np.isin(ids, unknown_ids).mean())
-    return EncodedText(np.asarray(vector, np.float32), unread, pieces.astype(np.int32), counts.astype(np.int32), whole)
+    states, places = np.concatenate([one.states for one in windows]), dict[int, list[int]]()
+    for place, piece in enumerate(chain.from_iterable(one.ids for one in windows)):
+        places.setdefault(piece, []).append(place)
+    pieces, groups = zip(*sorted(places.items()), strict=True)
+    sums = states[[group[0] for group in groups]]
+    for row, group in enumerate(groups):
+        for place in group[1:]:
+            sums[row] += states[place]
+    check_finite(largest := np.abs(sums).max(axis=1, keepdims=True))
+    sums *= 127 / np.maximum(largest, 1e-9)
+    unread = sum(len(places.get(piece, ())) for piece in unknown_ids) / len(states)
+    counts, whole = np.array([*map(len, groups)], np.int32), np.rint(sums, out=sums).astype(np.int8)
+    return EncodedText(np.asarray(vector, np.float32), unread, np.array(pieces, np.int32), counts, whole)
