@@ -9,6 +9,7 @@ from tracerank.ranker.evidence import Evidence
 from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.logistic import log_odds, probability
 from tracerank.ranker.outlook import Outlook, Progress
+from tracerank.ranker.second_pass.adapting import adapted
 from tracerank.ranker.second_pass.feedback import Feedback, Guess
 from tracerank.ranker.second_pass.shape import shape_features, shaped
 from tracerank.ranker.weights import Weights
@@ -34,7 +35,8 @@ class Ranking:
         """Of each candidate. A known pair gets what the texts and the other known pairs say of it."""
         if not len(labels) or "known" in self.evidence.without:
             return self._guess.probabilities
-        return probability(self.weights.known.corrected(self._guess.odds, Feedback(self._guess, labels).features))
+        feedback = Feedback(self._guess, labels)
+        return probability(adapted(self.weights.known.corrected(self._guess.odds, feedback.features), feedback))
 
     def scored(self, probabilities: Scores, pairs: Pairs) -> ScoredPairs:
         """A pair that is no candidate has probability 0."""

@@ -119,3 +119,17 @@ def test_fitted_weights_are_kept_and_a_damaged_copy_is_fitted_again(tiny_encoder
     kept.write_text("{")
     _fitted_on.cache_clear()
     assert build_method(Setup("ranker", tiny_encoder)).ranking(task).weights == first
+
+
+def test_judged_pairs_teach_what_counts_in_this_project(tiny_encoder):
+    adapting, fixed = (
+        build_method(Setup("ranker", tiny_encoder, stages=({"without": part},), weights=SHIPPED)).ranking(
+            Task(EXAMPLE.texts)
+        )
+        for part in ("", "adapting")
+    )
+    view, pairs = adapting.evidence.views["meaning"], adapting.candidates.pairs
+    truth, is_open = Labels(pairs, view < np.quantile(view, 0.2)), np.arange(len(pairs)) % 4 == 0
+    chances = [one.probabilities(truth[~is_open])[is_open] for one in (adapting, fixed)]
+    errors = [np.mean((one - truth.is_link[is_open]) ** 2) for one in chances]
+    assert errors[0] < 0.7 * errors[1]

@@ -52,19 +52,27 @@ class Feedback:
         self._support = self._evidence.support(self._links) | {"shared_links": self._shared_links()}
 
     @cached_property
+    def _of_links(self) -> Features:
+        return {name: np.sqrt(found) for name, found in self._support.items()} | self._links_of_ends()
+
+    @property
+    def of_pairs(self) -> Features:
+        """What the texts and the known links say. Unlike the rest, it does not depend on which pairs were rejected."""
+        return self.guess.of_texts | self._of_links
+
+    @cached_property
     def features(self) -> Inputs:
-        of_links = {name: np.sqrt(found) for name, found in self._support.items()} | self._links_of_ends()
         return {
             "guess": self.guess.odds,
             "probability": self._chances,
             **{name: self._evidence.features[name] for name in ("source_rank", "target_rank")},
-            **of_links,
+            **self._of_links,
             **self._answers_of_ends(),
             **self._open_support(),
             **self._progress(),
             **self._links_per_end(),
             **self._begun_ends(),
-            "like_own_links": self._like_own_links(of_links),
+            "like_own_links": self._like_own_links(),
         }
 
     @cached_property
@@ -184,12 +192,12 @@ class Feedback:
             }
         return features
 
-    def _like_own_links(self, of_links: Features) -> Scores:
+    def _like_own_links(self) -> Scores:
         """A known link, seen without its own label, looks like a missing one. So fit what sets them apart here."""
         links, of_texts = self.is_link.sum(), self.guess.of_texts
         if links < 2 or "adapting" in self._evidence.without:
             return np.zeros(len(self._candidates))
-        features = of_texts | of_links
+        features = self.of_pairs
         rows, counts = logistic.thinned(self.promise, self.is_link, _KEPT_WHOLE + links)
         ridge = np.array([_WIDE_RIDGE if name in of_texts else _RIDGE for name in features])
         start = self.guess.odds[rows] + np.log(links / self.guess.probabilities.sum())
