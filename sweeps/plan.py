@@ -64,12 +64,16 @@ class Unit:
     def rule_search(self) -> RuleSearch | None:
         return self.sweep.rule_searches[self.method.name]
 
+    @property
+    def other_projects(self) -> list[str]:
+        """Those on offer to learn from. The scored one's relatives are still among them."""
+        peers = self.sweep.config.datasets if self.protocol == "cross-project" else []
+        names = dict.fromkeys([*peers, *self.sweep.train_on[self.method.name]])
+        return [name for name in names if name not in self.method.leave_out]
+
     def make_fold(self) -> Fold:
-        sweep, method = self.sweep, self.method
-        peers = sweep.config.datasets if self.protocol == "cross-project" else []
-        names = dict.fromkeys([*peers, *sweep.train_on[method.name]])
-        others = [sweep.dataset(name) for name in names if name not in method.leave_out]
-        return make_fold(self.protocol, self.dataset, others, sweep.config.folds, self.fold - 1, self.seed)
+        others = [*map(self.sweep.dataset, self.other_projects)]
+        return make_fold(self.protocol, self.dataset, others, self.sweep.config.folds, self.fold - 1, self.seed)
 
     def build(self, stages: Sequence[Point]) -> Method:
         return self.sweep.build(self.method, stages)

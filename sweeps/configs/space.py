@@ -1,6 +1,6 @@
 """The settings that one stage searches."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any, Self, TypeAlias
@@ -66,3 +66,10 @@ class Space:
             return []
         epochs = self.values("epochs")
         return list(range(epochs[0], epochs[1] + 1)) if self.has_range else [int(count) for count in epochs]
+
+
+def spelt_settings(stages: Sequence[Point]) -> str:
+    def spelt(name: str, value: Scalar) -> str:
+        return f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+
+    return "; then ".join(", ".join(map(spelt, point, point.values())) or "defaults" for point in stages) or "defaults"

@@ -35,16 +35,19 @@ def read_results(folder: Path) -> list[dict[str, Any]]:
 
 def manifest_from(folder: Path, folds: list[dict[str, Any]]) -> dict[str, Any]:
     """What the rows tell of a sweep whose sweep.json is gone."""
-    names = {fold["dataset"] for fold in folds}
     return {
         "title": folder.resolve().name,
         "note": f"Rebuilt from {RESULTS_FILE} alone. See the config for its objective and any sampling of pairs.",
         "folds": max(2, *(fold["fold"] for fold in folds)),
         "objective": "f2",
         "sample_pairs": None,
-        "benchmarks": [*names & benchmarks().keys()],
-        "families": {name: family_of(name) for name in names},
+        "benchmarks": [*{fold["dataset"] for fold in folds} & benchmarks().keys()],
     }
+
+
+def families_of(folds: list[dict[str, Any]]) -> dict[str, str]:
+    """By the data sets' names, for a sweep that has not noted them."""
+    return {fold["dataset"]: family_of(fold["dataset"]) for fold in folds}
 
 
 def _row(fold: dict[str, Any]) -> list[object]:

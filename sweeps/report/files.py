@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, select_autoescape
 
-from sweeps.report.archive import RESULTS_FILE, manifest_from, read_results, write_results
+from sweeps.report.archive import RESULTS_FILE, families_of, manifest_from, read_results, write_results
 from sweeps.report.figures import Chart, comparison_chart, rank_chart
 from sweeps.report.latex import as_latex, paper_tables
 from sweeps.report.results import group_folds, read_folds
@@ -59,11 +59,12 @@ def rebuild_report(folder: SweepFolder) -> tuple[str, int]:
 
 def _write(manifest: dict[str, Any], folds: list[dict[str, Any]], folder: Path) -> tuple[str, int]:
     comparisons, objective = group_folds(folds), manifest["objective"]
+    families = manifest.get("families") or families_of(folds)
     summaries = [
         ProtocolSummary(
             protocol,
             [one for one in comparisons if one.protocol == protocol],
-            manifest.get("families", {}),
+            families,
             objective,
             manifest["folds"],
         )

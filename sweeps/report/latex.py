@@ -32,7 +32,8 @@ def as_latex(text: str) -> str:
 
 def paper_tables(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
     """Each table by its label, in as many parts as keep it legible on a page."""
-    for label, table in tables.items():
+    for label, whole in tables.items():
+        table = _without_constant_columns(whole)
         texts, width, height = [*range(table.text_columns)], len(table.header), len(table.rows)
         parts = [
             _part(table, rows, texts + columns)
@@ -44,6 +45,16 @@ def paper_tables(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
                 yield label, part
             else:
                 yield f"{label}-{number}", replace(part, title=f"{part.title}, part {number} of {len(parts)}")
+
+
+def _without_constant_columns(table: Table) -> Table:
+    """A word that every row repeats goes into the caption, so that the table need not shrink for it."""
+    constant = [at for at in range(table.text_columns) if len({row[at] for row in table.rows}) == 1]
+    if len(constant) == table.text_columns:
+        return table
+    facts = [f"{table.header[at].capitalize()}: {table.rows[0][at]}." for at in constant if table.rows[0][at]]
+    kept = _part(table, [*range(len(table.rows))], [at for at in range(len(table.header)) if at not in constant])
+    return replace(kept, caption=" ".join([table.caption, *facts]), text_columns=table.text_columns - len(constant))
 
 
 def _letter(char: str) -> str:

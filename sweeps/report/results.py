@@ -1,6 +1,7 @@
 """Fold records, grouped for comparison."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -74,5 +75,8 @@ def group_folds(folds: list[dict[str, Any]]) -> list[Comparison]:
     groups: dict[tuple[str, str], dict[str, MethodResults]] = {}
     for fold in folds:
         methods = groups.setdefault((fold["dataset"], fold["protocol"]), {})
-        methods.setdefault(fold["method"], MethodResults(fold["method"], fold["model"])).folds.append(fold)
+        model = (
+            Path(fold["model"]).name if Path(fold["model"]).is_absolute() else fold["model"]
+        )  # no paper wants a path
+        methods.setdefault(fold["method"], MethodResults(fold["method"], model)).folds.append(fold)
     return [Comparison(*key, list(methods.values())) for key, methods in groups.items()]

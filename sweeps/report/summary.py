@@ -84,6 +84,7 @@ class ProtocolSummary:
                 ["mean rank", *(f"{ranks.means[one]:.2f}" if one in ranks.means else NOTHING for one in self.methods)]
             )
         caption = f"{name} on each data set under {self.protocol}, with the highest in bold."
+        caption += " Ranks are taken on each family's mean." * bool(ranks)
         return Table(f"{name} by data set", caption, ["data set", *self.methods], rows, marked=marked)
 
     def verdict(self) -> str:
@@ -103,14 +104,14 @@ class ProtocolSummary:
             if ranks.p_value >= SIGNIFICANCE:
                 return f"The differences are within noise ({test})."
             if alike := [one for one in others if not ranks.tells_apart(best, one)]:
-                return f"The methods differ ({test}), but its mean rank is not clear of: {', '.join(alike)}."
+                return f"The methods differ ({test}), but the Nemenyi test does not put it above {_either(alike)}."
             return f"Its lead is beyond noise ({test})."
         if self.comparisons[1:] or not self.comparisons[0].has_folds:
             return f"No test is made: that takes several folds of one data set, or {_FEWEST_FAMILIES} families."
         gains = paired_gains(self.comparisons[0], self.objective, self.folds)[: len(others)]
         test = "corrected t-test with Holm's adjustment, at the 5% level"
         if alike := [gain.worse.method for gain in gains if gain.adjusted_p >= SIGNIFICANCE]:
-            return f"Its lead is within noise ({test}) over: {', '.join(alike)}."
+            return f"It cannot be told from {_either(alike)} ({test})."
         return f"Its lead is beyond noise ({test})."
 
     def _by_family(self, datasets: Iterable[str]) -> list[list[str]]:
@@ -120,6 +121,10 @@ class ProtocolSummary:
         return list(members.values())
 
 
+def _either(names: list[str]) -> str:
+    return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
 def overall_table(summaries: list[ProtocolSummary]) -> Table:
     header, rows = ["protocol", "method", "data sets", "families", *METRIC_NAMES.values()], list[list[str]]()
     marked = set[tuple[int, int]]()
@@ -127,7 +132,7 @@ def overall_table(summaries: list[ProtocolSummary]) -> Table:
         contending = [len(rows) + at for at, name in enumerate(summary.methods) if name in summary.contenders]
         rows += summary.overall_rows()
         marked |= highest_cells(rows, contending, [header.index(METRIC_NAMES[summary.objective])])
-    caption = "Means over families, each of which weighs the same. The best method on all data sets is in bold."
+    caption = "Means over families, which weigh the same. The best of the methods that ran on all data sets is in bold."
     if any(summary.protocol == "pairs" for summary in summaries):
         caption += " Under pairs only a part of each source's list is ranked, so there is no MAP."
     return Table("All data sets", caption, header, rows, text_columns=2, marked=marked)

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from sweeps.configs.space import spelt_settings
 from sweeps.report.published import published_figures
 from sweeps.report.results import CONFUSION, METRIC_NAMES, Comparison, MethodResults
 from sweeps.report.significance import SIGNIFICANCE, holm, interval, paired_p_value, spelt_p
@@ -181,14 +182,9 @@ def _confusion(comparison: Comparison) -> Table:
 
 
 def _settings(comparison: Comparison) -> Table:
-    def spell(settings: dict[str, Any]) -> str:
-        return ", ".join(
-            f"{name} {f'{value:g}' if isinstance(value, float) else value}" for name, value in settings.items()
-        )
-
     rows = []
     for results in comparison.methods:
-        chosen = Counter("; then ".join(map(spell, fold["settings"])) or "defaults" for fold in results.done)
+        chosen = Counter(spelt_settings(fold["settings"]) for fold in results.done)
         rows += [[results.method, settings, str(count)] for settings, count in chosen.most_common()]
     outcomes = Counter(
         trial["outcome"] for results in comparison.methods for fold in results.done for trial in fold.get("trials", ())

@@ -75,6 +75,14 @@ def test_results_csv_alone_gives_the_same_tables(reference, tracefit, tmp_path):
     assert "| part MAP |" in whole
 
 
+def test_a_papers_table_names_the_one_model_in_its_caption(tracefit, root, tmp_path):
+    shutil.copy(root / "benchmarks" / "results" / "cm1-bert-fixed" / "results.csv", tmp_path)
+    tracefit("sweep", "report", "--output", tmp_path)
+    caption, _, body = (tmp_path / "paper" / "summary.tex").read_text().partition(r"\toprule")
+    assert "Model: google-bert/bert-base-uncased. Folds: 4/4." in caption
+    assert r"two-stage & 0.183 & 0.604 & 0.275 & \textbf{0.401} &" in body
+
+
 def compile_tables(folder, require):
     """The tables as a paper would take them in. None may stick out of the page or share a label."""
     require(shutil.which("pdflatex"), "pdflatex")

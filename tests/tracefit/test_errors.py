@@ -38,7 +38,8 @@ def test_the_worst_come_first_with_their_texts(project, tracefit, tmp_path):
 def test_two_methods_stand_side_by_side(project, tracefit, tmp_path):
     tracefit("errors", project, "a.csv", "b.csv", "-o", "out.csv", "--top", 1)
     found = rows(tmp_path / "out.csv", "source_id", "target_id", "predicted", "predicted_2")
-    assert found == ["S1 T3 0 1", "S2 T1 1 0", "S1 T1 1 0", "S2 T3 0 0"]
+    assert found == ["S2 T1 1 0", "S1 T3 0 1", "S2 T3 0 0", "S1 T1 1 0"]
+    assert not any(rows(tmp_path / "out.csv", "rank_2"))  # a list of links ranks nothing
     tracefit("errors", project, "a.csv", "b.csv", "-o", "out.html")
     page = (tmp_path / "out.html").read_text()
     assert "&lt;script&gt;Sound" in page

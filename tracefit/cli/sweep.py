@@ -117,6 +117,26 @@ def report(
         commands.report(_manifest(config, model, seeds, methods, datasets), folder.SweepFolder(output))
 
 
+@app.command()
+def train(
+    config: Config,
+    output: Output,
+    save_to: Annotated[Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")],
+    protocol: Annotated[str | None, Option(metavar="NAME", help="Whose choice counts, if there are several.")] = None,
+    model: Model = None,
+    seeds: Seeds = None,
+    methods: Methods = None,
+    datasets: Datasets = None,
+) -> None:
+    """Train one method's chosen settings on all of one data set, for `push` and `suggest --model`."""
+    from sweeps import final_model, plan
+    from sweeps.store import folder
+
+    with exit_on_user_error():
+        sweep = plan.Sweep(_load(config, model, seeds, methods, datasets))
+        final_model.train_final_model(sweep, folder.SweepFolder(output), protocol, save_to)
+
+
 def _load(
     config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None, datasets: list[str] | None
 ) -> "SweepConfig":

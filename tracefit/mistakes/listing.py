@@ -1,6 +1,7 @@
 """Which pairs `tracefit errors` lists, for one file of scored pairs or for two side by side."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,12 @@ class Verdicts:
         }
 
     def columns(self, pairs: Pairs) -> dict[str, list[Any]]:
-        """A pair that the file lacks has no score and no rank."""
+        """A pair that the file lacks has no score and no rank. Nor has any a rank in a mere list of links."""
         scores, ranks = self._scored.at(pairs), ScoredPairs(self._scored.pairs, self._scored.ranks + 0.0).at(pairs)
+        is_ranking = np.ptp(self._scored.scores) > 0
         return {
             "score": ["" if np.isnan(score) else score for score in scores.tolist()],
-            "rank": ["" if np.isnan(rank) else int(rank) for rank in ranks],
+            "rank": [int(rank) if is_ranking and not np.isnan(rank) else "" for rank in ranks],
             "predicted": among(pairs, self._links).astype(int).tolist(),
         }
 
@@ -48,8 +50,8 @@ def worst_mistakes(project: Project, files: Sequence[Verdicts], count: int) -> d
     """Of each kind, every file's worst `count`, taken in turn. A second file's columns end in _2."""
     kinds, rows = list[str](), list[tuple[int, int]]()
     for kind in (FALSE_POSITIVE, MISS):
-        placed = [(place, *pair) for one in files for place, pair in enumerate(one.mistakes[kind][:count].tolist())]
-        rows += (chosen := dict.fromkeys((source, target) for _, source, target in sorted(placed)))
+        turns = zip_longest(*(one.mistakes[kind][:count].tolist() for one in files))
+        rows += (chosen := dict.fromkeys((pair[0], pair[1]) for turn in turns for pair in turn if pair))
         kinds += [kind] * len(chosen)
     pairs = np.array(rows, dtype=np.int64).reshape(-1, 2)
     columns: dict[str, list[Any]] = {
@@ -67,4 +69,7 @@ def worst_mistakes(project: Project, files: Sequence[Verdicts], count: int) -> d
 def write_page(path: Path, project: Project, files: Sequence[Verdicts], columns: dict[str, list[Any]]) -> None:
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     template = Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template("page.html.jinja")
-    write_atomically(path, template.render(name=project.name, files=files, rows=rows, kinds=(FALSE_POSITIVE, MISS)))
+    are_distinct = len({one.path.name for one in files}) == len(files)
+    labels = [one.path.name if are_distinct else one.path for one in files]
+    page = template.render(name=project.name, files=files, labels=labels, rows=rows, kinds=(FALSE_POSITIVE, MISS))
+    write_atomically(path, page)
