@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 MAIN = (
     "ranker",
     "baselines",
+    "lissa",
     "recommended",
     "cm1-bert-fixed",
     "cm1-minilm-nested",

@@ -48,7 +48,7 @@ def comparison_chart(comparison: Comparison, metric: str) -> Chart | None:
     with _styled():
         figure = Figure(figsize=(3.7 * (2 + has_losses), 2.9))
         panels = figure.subplots(1, 2 + has_losses, gridspec_kw={"wspace": 0.28})
-        folds, curves, lines = *panels[:2], []
+        folds, curves, lines = panels[0], panels[1], []
         for index, results in enumerate(methods):
             colour, values = f"C{index}", results.values(metric)
             spread = np.linspace(-0.18, 0.18, len(values)) * (len(values) > 1)
@@ -69,9 +69,9 @@ def comparison_chart(comparison: Comparison, metric: str) -> Chart | None:
     return Chart(figure, "Curves are means over the outer folds, and precision is interpolated.")
 
 
-def rank_chart(ranks: RankTest) -> Chart | None:
+def rank_chart(ranks: RankTest | None) -> Chart | None:
     """The critical-difference plot of Demšar (2006)."""
-    if ranks.critical_difference is None:
+    if not ranks or ranks.critical_difference is None:
         return None
     names, means = zip(*sorted(ranks.means.items(), key=lambda entry: entry[1]), strict=True)
     count, groups = len(names), ranks.groups()

@@ -77,7 +77,7 @@ def _write(manifest: dict[str, Any], folds: list[dict[str, Any]], folder: Path) 
         _notes(manifest, missing, len(folds)),
         [summary.verdict() for summary in summaries],
         overall_table(summaries) if comparisons[1:] else means_table(comparisons[0], objective, manifest["folds"]),
-        [Section(one.protocol, [one.by_dataset()], one.ranks and rank_chart(one.ranks)) for one in several],
+        [Section(one.protocol, [one.by_dataset()], rank_chart(one.ranks)) for one in several],
         [
             Section(
                 f"{one.dataset}, {one.protocol}", comparison_tables(one, manifest), comparison_chart(one, objective)

@@ -37,7 +37,10 @@ class Verdicts:
 
     def columns(self, pairs: Pairs) -> dict[str, list[Any]]:
         """A pair that the file lacks has no score and no rank. Nor has any a rank in a mere list of links."""
-        scores, ranks = self._scored.at(pairs), ScoredPairs(self._scored.pairs, self._scored.ranks + 0.0).at(pairs)
+        scores, ranks = (
+            self._scored.at(pairs),
+            ScoredPairs(self._scored.pairs, self._scored.ranks.astype(float)).at(pairs),
+        )
         is_ranking = np.ptp(self._scored.scores) > 0
         return {
             "score": ["" if np.isnan(score) else score for score in scores.tolist()],
