@@ -3,6 +3,7 @@
 python benchmarks/leaderboard.py > docs/leaderboard.md
 """
 
+import json
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,7 +20,6 @@ MAIN = (
     "ranker",
     "baselines",
     "lissa",
-    "recommended",
     "cm1-bert-fixed",
     "cm1-minilm-nested",
     "cross-project-minilm",
@@ -38,8 +38,8 @@ PREFACE = """\
 
 `make leaderboard` writes this page from [`benchmarks/results`](../benchmarks/results). Each folder there comes from
 `tracefit sweep run benchmarks/experiments/NAME.toml`. [Sweeps](sweeps.md#protocols) defines the protocols, and
-[Results](results.md) says what the figures mean. Those of `ranker` and the TF-IDF methods on the eight benchmarks
-are *development figures*.
+[Results](results.md) says what the figures mean. Those of `ranker` and the TF-IDF methods are *development
+figures*. The wide set is shown by family.
 
 A figure is the mean over folds and seeds, and **– means not run**. *Time* is the mean wall time of the fits behind
 one fold, for one worker that shared two cores with other work and was paused at times;
@@ -82,6 +82,12 @@ def table(results: pd.DataFrame, metric: str, datasets: Sequence[str], protocol:
     yield ""
 
 
+def by_family(results: pd.DataFrame) -> pd.DataFrame:
+    """A family's projects count as one data set. Each has as many folds, so their mean is that of the projects."""
+    families = json.loads((HERE / "results" / "ranker-wide" / "sweep.json").read_bytes())["families"]
+    return results.assign(dataset=results["dataset"].map(families))
+
+
 def title_of(sweep: str) -> str:
     return tomllib.loads((HERE / "experiments" / f"{sweep}.toml").read_text(encoding="utf-8"))["title"]
 
@@ -99,15 +105,17 @@ def page() -> Iterator[str]:
             yield from table(rows, metric, eight, protocol)
     for sweep, of_sweep in results[~results["sweep"].isin(MAIN)].groupby("sweep"):
         yield f"## {title_of(sweep)}\n"
+        if sweep == "ranker-wide":
+            of_sweep = by_family(of_sweep)
         for protocol, rows in of_sweep.groupby("protocol", sort=False):
-            second = ["average_precision"] if sweep.startswith("search") else ["map"] * (protocol == "cross-project")
-            for metric in ("f2", *second):
+            for metric in ("f2", "map" if protocol == "cross-project" else "average_precision"):
                 yield f"### `{protocol}`, {METRICS[metric]}"
                 yield from table(rows, metric, rows["dataset"].unique())
+    scored = main[main["sweep"] != "lissa"]  # a list of links has no threshold to tune
     yield "## Oracle\n\nEach threshold here was tuned on the scored labels, so no user can reach these figures.\n"
     for protocol, metric in (("cross-project", "f1"), ("cross-project", "f2"), ("pairs", "f2")):
         yield f"### `{protocol}`, {METRICS[metric]}"
-        yield from table(main[main["protocol"] == protocol], f"oracle_{metric}", eight, protocol)
+        yield from table(scored[scored["protocol"] == protocol], f"oracle_{metric}", eight, protocol)
 
 
 if __name__ == "__main__":
