@@ -18,9 +18,16 @@ _BOOKKEEPING = re.compile(
 _STATUS = re.compile(r"((req|requirement|object|item|lifecycle|workflow|link) )?(status|state)|zustand")
 _GONE = re.compile(r"(is )?(deleted|removed|gelöscht)")
 _IN_DOUBT = re.compile(
-    r"obsolete|withdrawn|retired|superseded|void|rejected|declined|cancell?ed|deprecated|won ?t (do|fix)|entfallen"
-    r"|entfällt|abgelehnt|verworfen"
+    r"obsolete|withdrawn|retired|superseded|void|rejected|declined|cancell?ed|deprecated|won\W?t (do|fix)|entfallen"
+    r"|entfällt|abgelehnt|verworfen|gestrichen|dropped|de ?scoped|out of scope|inactive|duplicate"
 )
+_GIVEN_UP = f"{_GONE.pattern}|{_IN_DOUBT.pattern}"
+# As in "Deleted in rev B" and "[Obsolete] The pump shall …", but not "Deleted files shall …".
+_STAMP = re.compile(
+    rf"(?i)[\[(<*]*(?:(?:this )?requirement (?:was |has been )?)?({_GIVEN_UP})"
+    r"(?=$|[\])>*.:,]| [-–(]| (in|by|per|with|as|since|from) (?!.*\b(shall|must|should)\b))"
+)
+_STAND_IN = re.compile(r"(?i)\W{0,3}(tb[cd]|n/a|reserved|not used|(intentionally )?left blank)\W{0,3}")
 _IN_FORCE = re.compile(r"(is )?(active|normative)")
 _YES, _NO = ("true", "yes", "y", "1", "ja", "x", "wahr"), ("false", "no", "n", "0", "nein", "falsch")
 
@@ -46,12 +53,18 @@ def is_given_up(text: str) -> bool:
     return len(text) < 20 and any(pattern.fullmatch(vocabulary.plain(text)) for pattern in (_GONE, _IN_DOUBT))
 
 
+def doubt_in(text: str) -> str:
+    """The words by which a text or a status says that its item may be given up, or is not written yet."""
+    found = _STAMP.match(text) or _STAND_IN.fullmatch(text)
+    return found[1] if found else ""
+
+
 def _take_in(item: Item, role: str, name: str, value: str) -> None:
     word = value.casefold()
     item.derived |= role == "derived" and word in _YES
     if role == "status" and is_given_up(value) and _GONE.fullmatch(vocabulary.plain(value)):
         item.skipped = item.skipped or f"has the status '{value}'"
-    elif role == "status" and is_given_up(value):
+    elif role == "status" and (is_given_up(value) or _STAMP.match(value)):
         item.doubtful_status = value
     elif role == "deleted" and word in _YES:
         item.skipped = item.skipped or DELETED

@@ -88,7 +88,7 @@ def text_of(element: etree._Element, with_struck: bool = False) -> str:
             break
         element = element[0]
     pieces: list[str] = []
-    _collect(element, pieces, None if with_struck else _struck_classes(element))
+    _collect(element, pieces, None if with_struck else struck_classes_of(element))
     return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(pieces).split("\0"))))
 
 
@@ -131,7 +131,7 @@ def _is_struck(element: etree._Element, name: str, struck_classes: set[str]) -> 
     return not struck_classes.isdisjoint(element.get("class", "").split())
 
 
-def _struck_classes(root: etree._Element) -> set[str]:
+def struck_classes_of(root: etree._Element) -> set[str]:
     rules = (rule.rpartition("{") for style in root.iter("{*}style") for rule in (style.text or "").split("}"))
     struck = (selectors for selectors, _, declarations in rules if _STRUCK_STYLE.search(declarations))
     return {name for selectors in struck for name in re.findall(r"\.([\w-]+)\s*(?:,|$)", selectors)}

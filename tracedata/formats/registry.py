@@ -66,7 +66,7 @@ def from_tables(document: Document, tables: list["Table"], reading: Reading, onl
     if only_links:
         document.other_tables = [table for table in tables if table.rows] or tables[:1]
     else:
-        read_items(document, tables, reading)
+        read_items(document, tables, reading, may_lack_ids=True)
     return document
 
 

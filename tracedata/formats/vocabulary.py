@@ -74,7 +74,7 @@ _NEVER = re.compile(
 )
 _LINK_COLUMN = re.compile(rf"link|{_REQUIREMENT} ?{_NUMBER}s?$|^(source|target)( id)?$")
 # Of a whole type name, once the filler is gone: "Image" is a note, and "Image processing" is not.
-_HEADING = re.compile(r"((heading|headline|header|chapter|section|title|folder|überschrift|kapitel)s? )+")
+_HEADING = re.compile(r"((heading|headline|header|chapter|section|title|folder|set|überschrift|kapitel)s? )+")
 _NOTE = re.compile(
     r"((information|informational|informative|info|note|comment|remark|diagram|sketche?|figure|picture|image|term"
     r"|glossary|non normative|hinweis|kommentar|(no|not a|non) requirement)s? )+"
@@ -82,6 +82,11 @@ _NOTE = re.compile(
 _FILLER = re.compile(r"and|or|type|object|item|text|only|spec|ie|\w*\d\w*")
 _CONTAINER = re.compile(r"\b(specification|module|document|collection)s?\b")
 _TESTS = re.compile(r"\b(tests?|testcases?|testf[aä]lle?|tcs?)\b")
+_HISTORY = re.compile(
+    r"((document|revision|version|change|update|amendment|modification|plan)s? ){1,2}(history|log|record|summary"
+    r"|control|sheet)|history( of changes)?|record of (changes|revisions)|revisions?|change ?log"
+    r"|(änderungs|versions|dokument(en)?)(historie|verlauf|geschichte|übersicht)|historie"
+)
 _RESULT_SIGNS = set("✓✔✅✗✘❌")
 _OUTCOMES: dict[Literal["passed", "failed", "skipped", "never run"], str] = {
     "failed": r"(test )?(fail(ed|ure|ing|s)?|error|broken|nok|not ok|ko|ng|f|n ?i ?o|fehlgeschlagen)( .*)?|not passed"
@@ -96,7 +101,7 @@ _OUTCOMES: dict[Literal["passed", "failed", "skipped", "never run"], str] = {
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name as lower-case words, without the wrapping that a tool adds."""
-    name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name.strip()[:200])
+    name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name.strip()[:200].replace("(s)", "s"))
     name = re.sub(r"(?i)^(https?://\S*[#/]|reqif\.|(oslc|oslc_rm|dcterms|jazz_rm):)", "", name)
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
@@ -150,6 +155,7 @@ def direction(kind: str) -> Literal["up", "down"] | None:
 def may_hold_links(column: str) -> bool:
     words = plain(column)
     is_about = (_ABOUT.search(words) and not words.endswith(("by", "source"))) or _BY_A_PERSON.search(words)
+    is_about = is_about or re.match(r"(number|no|#) of |total ", words)
     return not is_about and bool(direction(column) or _EITHER_WAY.search(words) or _LINK_COLUMN.search(words))
 
 
@@ -176,6 +182,10 @@ def names_an_upper_level(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def names_requirements(name: str) -> bool:
     return bool(re.search(rf"\b({_REQUIREMENT}|[hl]lrs?)\b|anforderung", plain(name)))
+
+
+def names_a_history(title: str) -> bool:
+    return bool(_HISTORY.fullmatch(plain(title).lstrip("0123456789 ")))
 
 
 def is_normative(text: str) -> bool:

@@ -76,7 +76,8 @@ class Resolver:
             names = {} if path in of_levels else {end: item.id for item in document.items for end in item.ends}
             columns: dict[object, list[Reference]] = defaultdict(list)
             for one in document.references:
-                one = one._replace(upper=names.get(one.upper, one.upper), lower=names.get(one.lower, one.lower))
+                if names:
+                    one = one._replace(upper=names.get(one.upper, one.upper), lower=names.get(one.lower, one.lower))
                 columns[one.kind, one.headings].append(one)
             for references in columns.values():
                 for reference, ends in self._with_ends(references, resolution):

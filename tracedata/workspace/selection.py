@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
 
 from tracedata.formats.document import Document, End, Item
 from tracedata.support.errors import UserError
@@ -12,8 +13,8 @@ from tracedata.workspace.collection import is_requirement
 ALL = "all"
 _PREFIX = re.compile(r"\D*")
 GROUPINGS: dict[str, Callable[[Item], str]] = {
-    "part": lambda item: item.part,
-    "type": lambda item: item.type,
+    "part": attrgetter("part"),
+    "type": attrgetter("type"),
     "prefix": lambda item: item.id[: _PREFIX.match(item.id).end()].rstrip(" -_.:/"),  # type: ignore[union-attr]
 }
 _OTHER_WORDS = {"spec": "part", "specification": "part", "sheet": "part", "document": "part", "module": "part"}
@@ -28,8 +29,9 @@ def groups(items: Sequence[Item], grouping: str) -> Counter[str]:
 
 def main_grouping(items: Sequence[Item]) -> str:
     """The first that sets requirements apart, else the first that names them."""
-    found = {grouping: groups(items, grouping) for grouping in GROUPINGS}
-    splitting = [grouping for grouping, names in found.items() if len(names) > 1 and grouping != "prefix"]
+    requirements = [*filter(is_requirement, items)]
+    found = {grouping: {*map(GROUPINGS[grouping], requirements)} for grouping in ("part", "type")}
+    splitting = [grouping for grouping, names in found.items() if len(names) > 1]
     return (splitting or [grouping for grouping in ("type", "part") if any(found[grouping])] or ["prefix"])[0]
 
 

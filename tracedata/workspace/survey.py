@@ -76,14 +76,18 @@ def _of_layout(layout: Layout, documents: Mapping[Path, Document]) -> Survey:
 
 def _levels_in(document: Document, reading: Reading) -> Iterator[Level]:
     """One, unless it is source code with tests, or its sheets are each numbered from the start."""
-    texts = {
-        (item.id, item.part): item.text for item in document.items if is_requirement(item) and not item.id_is_local
-    }
-    uses = Counter(id_ for id_, _ in {(id_, text) for (id_, _), text in texts.items()})
-    sizes = Counter(part for _, part in texts)
-    if len(sizes) > 1 and 2 * sum(count > 1 for count in uses.values()) > min(sizes.values()):
+    if len({item.part for item in document.items}) > 1 and _is_numbered_by_part(document):
         for part in dict.fromkeys(item.part for item in document.items):
             items = [item for item in document.items if item.part == part]
             yield Level(part, collect(items, reading.id_clashes), [document.path])
     else:
         yield from split_off_tests(document.path.stem, [document], [ALL], reading)
+
+
+def _is_numbered_by_part(document: Document) -> bool:
+    texts = {
+        (item.id, item.part): item.text for item in document.items if is_requirement(item) and not item.id_is_local
+    }
+    uses = Counter(id_ for id_, _ in {(id_, text) for (id_, _), text in texts.items()})
+    sizes = Counter(part for _, part in texts)
+    return len(sizes) > 1 and 2 * sum(count > 1 for count in uses.values()) > min(sizes.values())

@@ -33,18 +33,21 @@ def inspect_files(survey: Survey, with_items: bool) -> dict[str, Any]:
         between[names[::-1] if names[::-1] in between else names] += 1
 
     # Each event adds one to a count, overall and in the groups of its item.
-    events: list[tuple[str, Item | None]] = [("requirements", item) for one in collections for item in one.items]
-    events += [("skipped", item) for one in collections for item, _ in one.skipped]
-    events += [("skipped", None) for document in documents.values() for _ in document.skipped]
-    events += [("links", lower) for _, lower, _ in links]
-    events += [("unresolved_links", one.items[1] or one.items[0]) for one in unresolved]
-    totals = Counter(count for count, _ in events)
+    events: dict[str, Sequence[Item | None]] = {
+        "requirements": [item for one in collections for item in one.items],
+        "skipped": [
+            *(item for one in collections for item, _ in one.skipped),
+            *(None for document in documents.values() for _ in document.skipped),
+        ],
+        "links": [lower for _, lower, _ in links],
+        "unresolved_links": [one.items[1] or one.items[0] for one in unresolved],
+    }
     sources: list[Collection | Document | Resolution] = [*collections, *documents.values(), resolution]
     doubts = [*(one for document in documents.values() for one in document.doubts), *resolution.doubts]
     unread = dict.fromkeys([*resolution.errors, *doubts, *(one for own in sources for one in own.unread)])
     kinds = [*(kind for *_, kind in links), *(one.reference.kind for one in unresolved)]
     found = {
-        **{count: totals[count] for count in COUNTS},
+        **{count: len(events[count]) for count in COUNTS},
         "levels": _counts_by(level_of.get, events),
         **{f"by_{grouping}": _counts_by(group_of, events) for grouping, group_of in GROUPINGS.items()},
         "links_between": [{"levels": list(names), "links": count} for names, count in between.items()],
@@ -80,7 +83,7 @@ def _items(survey: Survey, level_of: Mapping[Item, str]) -> Iterator[dict[str, A
 def _level_names(documents: Sequence[Document]) -> dict[Item, str]:
     """A file of one level goes by its own name, unless that level has a better one that no other file uses."""
     groupings = [main_grouping(document.items) for document in documents]
-    groups = [{GROUPINGS[one](item) for item in own.items} for one, own in zip(groupings, documents, strict=True)]
+    groups = [{*map(GROUPINGS[one], own.items)} for one, own in zip(groupings, documents, strict=True)]
     users = Counter(name for names in groups for name in names)
     level_of = {}
     for document, grouping, names in zip(documents, groupings, groups, strict=True):
@@ -101,10 +104,11 @@ def _distinct(resolution: Resolution) -> Iterator[Unresolved]:
 
 
 def _counts_by(
-    group_of: Callable[[Item], str | None], events: Sequence[tuple[str, Item | None]]
+    group_of: Callable[[Item], str | None], events: Mapping[str, Sequence[Item | None]]
 ) -> dict[str, dict[str, int]]:
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(COUNTS, 0))
-    for count, item in events:
-        if item and (name := group_of(item)):
-            counts[name][count] += 1
+    for count, items in events.items():
+        for name, number in Counter(map(group_of, filter(None, items))).items():
+            if name:
+                counts[name][count] += number
     return dict(counts)

@@ -228,7 +228,7 @@ def test_a_requirement_that_may_be_given_up_does_not_cover_unseen(cli):
         software=[[*HEADER, "State"], ["SW-1", "It shall.", "SYS-1", "Obsolete"], ["SW-2", "(deleted)", "SYS-2", ""]]
     )
     cli.init(*LEVELS)
-    assert [re.search("says '(.*?)'", one)[1] for one in cli.findings("unread")] == ["Obsolete", "(deleted)"]
+    assert [re.search("says '(.*?)'", one)[1] for one in cli.findings("unread")] == ["Obsolete", "deleted"]
 
 
 @pytest.mark.parametrize(

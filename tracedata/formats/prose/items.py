@@ -8,14 +8,15 @@ from tracedata.formats.document import HEADING, Document, Item, Reference, Unrea
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import wording
 from tracedata.formats.prose.rules.drafts import Draft, LinkLine
-from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace
+from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace, names_test
 from tracedata.formats.prose.rules.labels import label_of
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.id_lists import read_cell
+from tracedata.formats.tabular.tools import states_a_result
 
 _NOTHING = re.compile(r"(?i)\W*(none|n/?a|nil|tbd|tbc|keine?|no parents?)?\W*")
 _DERIVED = re.compile(r"(?i)\b(derived|abgeleitet)\b(?! (from|von))")
-_UNDIRECTED = re.compile(r"(?i)links?$|related|linked|trace[sd]?$|traceability")
+_UNDIRECTED = re.compile(r"(?i)links?$|related|linked|trace[sd]?$|traceability|map")
 _CONDITION = re.compile(r"(?<=\w)\[[^\[\]]*\]")  # as in sphinx-needs' "REQ_1[version==1]"
 
 
@@ -34,6 +35,10 @@ def item_of(draft: Draft, document: Document, reading: Reading) -> Item:
         item.text, item.title = item.title, ""
     if wording.is_withdrawal(item.text):
         item.skipped = attributes.DELETED
+    item.doubtful_status = attributes.doubt_in(item.text) or attributes.doubt_in(item.title)
+    item.is_test = names_test(id_) or vocabulary.names_tests(item.type)
+    is_test = item.is_test or any(map(vocabulary.names_tests, titles))
+    item.add_results(value for name, value in draft.attributes.items() if states_a_result(name, value, is_test))
     _describe(item, draft, document, reading)
     return item
 
@@ -70,7 +75,7 @@ def _add_links(item: Item, line: LinkLine, document: Document, reading: Reading)
     value = _DERIVED.sub("", _CONDITION.sub("", value))
     if _NOTHING.fullmatch(value):
         return True
-    way = vocabulary.direction(name)
+    way = "up" if item.is_test and name.casefold() == "tests" else vocabulary.direction(name)
     is_sure = role == "link" and way != "down"
     if not is_sure and not ids_within(value):
         return False

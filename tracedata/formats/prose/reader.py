@@ -1,10 +1,11 @@
 """Requirements from the blocks of one document or several. Tables go to the table reader, the rest to the rules."""
 
 from collections.abc import Collection, Container, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from tracedata.formats.document import Document
-from tracedata.formats.prose import accounting, tables
+from tracedata.formats.prose import accounting, id_lines, tables
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.items import item_of
 from tracedata.formats.prose.repeats import Found, settle
@@ -78,6 +79,8 @@ def read_streams(source: Source, streams: Sequence[Sequence[Block]]) -> None:
     for file in laid_out:
         accounting.report_sentences(document, _among(file, loose), len(files) > 1 and starts.isdisjoint(file))
     accounting.report_stray_tags(document, (one for one in blocks if one not in starts), ids, source.withdrawn)
+    document.pending.append(partial(id_lines.read_pairs, document, _among(blocks, loose), reading))
+    document.pending.append(partial(id_lines.report_within, document, document.items))
     accounting.note_rules(document, drafts, bool(sure), reading.id_pattern)
     if len(files) == 1:
         document.revision = document.revision or revision_of(files[0], starts)
@@ -99,7 +102,7 @@ def _lay_out(
             continue
         elif tables.is_history(block):
             document.skipped.append(f"{block.place}: is a revision history")
-        elif tables.lists_steps(block):
+        elif tables.lists_steps(block) or tables.describes_a_test(block, ids):
             result.append(block)
         elif cards := as_cards(block, ids):
             result += cards

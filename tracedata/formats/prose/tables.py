@@ -10,9 +10,9 @@ from tracedata.formats.document import Document, Item
 from tracedata.formats.prose.blocks import Block, Row
 from tracedata.formats.prose.items import take_out_labels
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids, family_of, ids_within, names_requirement, shape_of
+from tracedata.formats.prose.rules.ids import Ids, family_of, ids_within, names_requirement, names_test, shape_of
 from tracedata.formats.settings import Reading
-from tracedata.formats.tabular.headers import OF_A_CHANGE, VERSION
+from tracedata.formats.tabular import history
 from tracedata.formats.tabular.items import read_items
 from tracedata.formats.tabular.tables import Table
 from tracedata.support.errors import UserError
@@ -49,30 +49,10 @@ def table_of(block: Block) -> Table:
     )
 
 
-def version_column(block: Block) -> int | None:
-    """Of a revision history, by its header."""
-    for row in block.rows[:2]:
-        names = [vocabulary.plain(cell) for cell in row.cells]
-        is_list = (
-            any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names) and block.section.topic != "history"
-        )
-        if any(OF_A_CHANGE.search(name) and name.count(" ") < 4 for name in names) and not is_list:
-            return next((at for at, name in enumerate(names) if VERSION.fullmatch(name)), None)
-    return None
-
-
 def is_history(block: Block) -> bool:
-    if 2 * sum(any(wording.force(cell) == wording.SHALL for cell in row.cells) for row in block.rows) >= len(
-        block.rows
-    ):
-        return version_column(block) is not None
-    names = " ".join(vocabulary.plain(cell) for cell in block.rows[0].cells if len(cell) < 40)
-    is_dated = bool(re.search(r"\b(date|datum)\b", names) and re.search(r"\b(changes?|änderung(en)?)\b", names))
-    return block.section.topic == "history" or version_column(block) is not None or (is_dated and not _binds(block))
-
-
-def _binds(block: Block) -> bool:
-    return any(wording.force(cell) for row in block.rows for cell in row.cells)
+    """Under a heading that says so, it needs no header."""
+    binding = sum(any(wording.force(cell) == wording.SHALL for cell in row.cells) for row in block.rows)
+    return (block.section.topic == "history" and 2 * binding < len(block.rows)) or history.is_history(table_of(block))
 
 
 def lists_steps(block: Block) -> bool:
@@ -81,6 +61,16 @@ def lists_steps(block: Block) -> bool:
     is_counted = bool(re.fullmatch(r"(test )?steps?( (no|nr|number|#))?|schritt", first))
     is_numbered = first in ("#", "no", "nr") and bool({"action", "step", "test step"} & set(others))
     return bool(others) and len(block.rows) > 1 and (is_counted or is_numbered) and not vocabulary.best("id", others)
+
+
+def describes_a_test(block: Block, ids: Ids) -> bool:
+    """Names and values below a heading with the test's id. An id among them is that of what it tests."""
+    tag = ids.leading("".join(block.section.titles[-1:]))
+    if not (tag and names_test(tag.id)) or any(len(row.cells) != 2 for row in block.rows):
+        return False
+    names = [row.cells[0] for row in block.rows]
+    has_own_id = any(labels.role_of(name) == "id" and not vocabulary.names_requirements(name) for name in names)
+    return not has_own_id and any(map(labels.role_of, names[1:]))
 
 
 def joined(blocks: Iterable[Block], ids: Ids) -> list[Block]:
@@ -150,7 +140,9 @@ def _is_sure(listing: Listing, trial: Document, ids: Ids) -> bool:
         return True
     is_plain_list = has_id_name and any(vocabulary.name_rank("text", name) == 0 for name in names)
     return is_plain_list or (
-        has_ids and any(map(str.isdigit, items[0].id)) and (topic == "requirements" or names_requirement(items[0].id))
+        has_ids
+        and any(map(str.isdigit, items[0].id))
+        and (topic == "requirements" or (topic != "annex" and names_requirement(items[0].id)))
     )
 
 
@@ -211,6 +203,8 @@ def _with_field(reading: Reading, role: str, names: list[str]) -> Reading:
 
 
 def continues_series(listing: Listing, shapes: Collection[str]) -> bool:
+    if listing.block.section.topic == "annex":  # where it only says more of each
+        return False
     return any(shape_of(item.id) in shapes and any(map(str.isdigit, item.id)) for item in listing.items[:1])
 
 

@@ -13,12 +13,7 @@ from tracedata.formats.tabular.tables import HEADER_ROWS, Table
 
 ID_THEN_TEXT = re.compile(r"\[?([^\W\d][\w.-]{0,40}\d[a-z]?)[\].:)]*\s+(?:[-–:]\s+)?(\S.*)", re.DOTALL)
 
-_HISTORY = re.compile(
-    r"(\d+ )*((document )?(revision|change|version|document)s? (history|log|record)|record of (change|revision)s"
-    r"|history|changelog|revisions|änderungs(historie|verlauf|übersicht)|versionshistorie)"
-)
-VERSION = re.compile(r"(document |doc )?(version|revision|rev|ver|issue|ausgabe)( (no|number|nr|#))?")
-OF_A_CHANGE = re.compile(r"\b(date|datum|authors?|autor|changes?|änderung(en)?)\b")
+_OF_OTHER_ITEMS = re.compile(r"(?i)depend|related")
 _NOT_IN_A_HEADER = re.compile(r"\d|(?s:^.{41})|(?<!N[or])[.!]$")
 
 
@@ -40,25 +35,6 @@ def _is_a_header(cells: list[str], least: int) -> bool:
     return bool(vocabulary.best("id", cells) and vocabulary.best("text", cells)) or heads_links(cells)
 
 
-def is_history(table: Table) -> bool:
-    """Whether it lists the revisions of a document."""
-    for start, (_, names) in enumerate(table.rows[:5], start=1):
-        words, columns = [vocabulary.plain(name) for name in names if name], Columns(table, start, names)
-        if len(words) < 2 or not any(OF_A_CHANGE.search(one) or VERSION.fullmatch(one) for one in words):
-            continue
-        if any(columns.mostly(at, vocabulary.is_normative) for at in range(len(names))):
-            return False
-        if any(_HISTORY.fullmatch(vocabulary.plain(name)) for name in (table.name, table.section.split(" / ")[-1])):
-            return True
-        has_ids = any(vocabulary.name_rank("id", name) is not None for name in words if not VERSION.fullmatch(name))
-        return (
-            any(map(VERSION.fullmatch, words[: 1 if has_ids else None]))
-            and any(map(OF_A_CHANGE.search, words))
-            and not any(vocabulary.name_rank("id", name) in (0, 1, 2) for name in names)
-        )
-    return False
-
-
 def by_names(table: Table, fields: Fields) -> Columns | None:
     """Under the first row that names an id and a text."""
     for start, (_, names) in enumerate(table.rows[:HEADER_ROWS], start=1):
@@ -66,7 +42,8 @@ def by_names(table: Table, fields: Fields) -> Columns | None:
             return None
         has_id = vocabulary.chosen(fields.id, names) or vocabulary.best("id", names)
         has_text = vocabulary.chosen(fields.text, names) or vocabulary.best("text", names)
-        if not has_text and bool(has_id) + bool(vocabulary.best("title", names)) + tools.heads_an_export(names) < 2:
+        has_title = bool(vocabulary.best("title", names)) or (not has_id and any(map(tools.is_test, names)))
+        if not has_text and bool(has_id) + has_title + tools.heads_an_export(names) < 2:
             continue
         # A title above the header may be the one word "Requirements".
         if sum(map(bool, names)) == 1 and any(any(cells[1:]) for _, cells in table.rows[start:HEADER_ROWS]):
@@ -95,8 +72,8 @@ def by_content(table: Table, fields: Fields, must_be_normative: bool = False) ->
     texts = columns.named(vocabulary.chosen(fields.text, first)) or [
         at for at in range(len(first)) if columns.is_prose(at) and not columns.lists_ids(at)
     ]
-    if must_be_normative:
-        texts = [at for at in texts if columns.mostly(at, vocabulary.is_normative)]
+    normative = [at for at in texts if columns.mostly(at, vocabulary.is_normative)]
+    texts = normative if must_be_normative or len(normative) == 1 else texts
     ids = [at for at in ids if not _names_others(first[at])] or ids
     if not (ids and texts) or (must_be_normative and len(ids) + len(texts) > 2):
         return None
@@ -107,6 +84,20 @@ def by_content(table: Table, fields: Fields, must_be_normative: bool = False) ->
     columns.id, columns.text = columns.only(ids, "id"), columns.only(texts, "text")
     _find_others(columns, fields)
     return columns
+
+
+def without_ids(table: Table, fields: Fields) -> Columns | None:
+    """A named column of normative sentences, beside none that could name them."""
+    for start, (_, names) in enumerate(table.rows[:HEADER_ROWS], start=1):
+        columns = Columns(table, start, names, of_a_tool=True)
+        texts = columns.named(vocabulary.chosen(fields.text, names)) or columns.fitting("text")
+        if texts := [at for at in texts if columns.mostly(at, vocabulary.is_normative)]:
+            if fields.id or vocabulary.best("id", names):
+                return None
+            columns.text = columns.only(texts, "text")
+            _find_others(columns, fields)
+            return columns
+    return None
 
 
 def heads_links(names: list[str]) -> bool:
@@ -123,6 +114,7 @@ def _find_text(columns: Columns, fields: Fields) -> bool:
     texts = [at for at, name in enumerate(columns.names) if vocabulary.name_rank("text", name) == 0]
     if not texts or (columns.of_a_tool and not any(map(columns.values, texts))):
         texts = [at for at in columns.fitting("text") if at not in columns.steps and not columns.lists_ids(at)]
+        texts = [at for at in texts if not _OF_OTHER_ITEMS.search(columns.names[at])] or texts
         if columns.of_tests:
             texts = [at for at in texts if not vocabulary.names_requirements(columns.names[at])]
         if not (texts or columns.steps or columns.outline):
@@ -145,9 +137,15 @@ def _find_id(columns: Columns, fields: Fields) -> bool:
         columns.id = columns.only(ids, "id")
     elif columns.text is not None and columns.mostly(columns.text, ID_THEN_TEXT.fullmatch):
         columns.of_a_tool = False
+    elif columns.steps and (worded := _tests_in_words(columns)) and not columns.fitting("title"):
+        columns.roles["title"] = worded[0]
     else:
         return columns.of_a_tool and bool(columns.outline or columns.fitting("title"))
     return True
+
+
+def _tests_in_words(columns: Columns) -> list[int]:
+    return [at for at, name in enumerate(columns.names) if tools.is_test(name) and columns.values(at)]
 
 
 def _id_columns(columns: Columns) -> list[int]:
@@ -169,6 +167,10 @@ def _id_columns(columns: Columns) -> list[int]:
     ]
     if any(rank in (1, 2) for at, rank in ranks.items() if at not in numbering):
         ranks = {at: rank for at, rank in ranks.items() if at not in numbering or names[at] == "id"}
+    if columns.text is not None:  # "Reference" may name one document in every row
+        ranks = {
+            at: rank for at, rank in ranks.items() if rank != 3 or columns.determines(at, columns.text, 0.5)
+        } or ranks
     surest = min(ranks.values(), default=0)
     # Beside "Test ID", a "Requirement ID" may be the parent's.
     rivals = [at for at, rank in ranks.items() if rank == surest or (surest == 1 and rank == 4 and at not in numbering)]
@@ -196,7 +198,7 @@ def _names_others(name: str) -> bool:
 
 
 def _find_others(columns: Columns, fields: Fields) -> None:
-    names, taken = columns.names, {columns.id, columns.text, *columns.steps, *columns.outline}
+    names, taken = columns.names, {columns.id, columns.text, *columns.steps, *columns.outline, *columns.roles.values()}
     for role in ("title", "heading", "section", "type"):
         free = {name: at for at, name in reversed([*enumerate(names)]) if at not in taken and columns.values(at)}
         if role == "type":  # in Doorstop, a level is a place in the outline

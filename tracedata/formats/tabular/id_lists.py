@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 _ID = re.compile(r"(?=.*[\d_])(?!/)([^\W\d]{1,6} )?\S{1,100}")
+_PLAIN_ID = re.compile(r"[A-Z]{1,20}[-_]?[0-9]{1,9}")
 _PIECE = re.compile(r"(?:\([^()]*\)|[^,;|])+")
-_AROUND = " \t[]'\"`•·*"
+_AROUND = " \t[]'\"`•·*→↑⇒–\u200b"
 _RELATION = re.compile(r"([^\W\d][^\W\d]*(?: [^\W\d]+){0,5}): +")  # as in "implements: PRJ-12 - Stop the pump"
 _WORD = re.compile(r"[^\s(\[\]]+")
 _SPACED = [re.compile(rf"[^\s(\[]+(?: [^\s(\[]+){{{more}}}") for more in (3, 2, 1)]
@@ -17,6 +18,7 @@ _JOINT = re.compile(r"(?i)[\s\]]*(?:(\.\.+|[…–-]|(?:to|through|thru|bis)\b)|
 _END = re.compile(r"[ .\]]*+$")
 _FINGERPRINT = re.compile(r":[\w=+/-]{20,}$")  # Doorstop's
 _DOORS_LINK = re.compile(r"\{LINK id=([\w.-]++)[^{}]*+\}")
+_ISSUE = re.compile(r"[^\W\d]{3,20} #(\d+)\b")  # as in "Feature #12: Login"
 _TOKEN = re.compile(r"\w+(?:[-.~]\w+)*")
 _NAMED = re.compile(r"(?=.*[^\W\d_]).*[\d_~-]")
 _NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "tbd", "derived"}
@@ -84,7 +86,7 @@ def named_in(text: str, known: Container[str]) -> list[str]:
 
 def read_cell(cell: str, known: Container[str]) -> Listed:
     """Every known id in the cell is among the ids, or named in a reason to be unsure."""
-    if cell in known and not why_broken(cell):
+    if (cell in known or _PLAIN_ID.fullmatch(cell)) and not why_broken(cell):
         return Listed([("", cell)])
     listed = Listed()
     cell = _DOORS_LINK.sub(r"\1;", cell).replace("\xa0", " ").replace("\u2011", "-")
@@ -126,7 +128,9 @@ def _first_id(piece: str, start: int, known: Container[str]) -> tuple[str, int] 
     word = _FINGERPRINT.sub("", found[0]).rstrip(".:?'\"")
     if word in known:
         return word, found.end()
-    if "://" in word and (last := re.split("[/=#]", word)[-1]) in known:
+    if (issue := _ISSUE.match(piece, start)) and issue[1] in known:
+        return issue[1], issue.end()
+    if ("://" in word or "#" in word) and (last := re.split("[/=#]", word)[-1]) in known:
         return last, found.end()
     for glue in _GLUE.finditer(word):
         if (before := word[: glue.start()]) not in known:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from tracedata.formats import vocabulary
-from tracedata.formats.attributes import describe, is_given_up
+from tracedata.formats.attributes import describe, doubt_in
 from tracedata.formats.document import HEADING, STRUCK, Document, Item, Unread, sort_out
 from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular import tools
 from tracedata.formats.tabular.columns import Columns
-from tracedata.formats.tabular.headers import ID_THEN_TEXT, by_content, by_names, is_history, parts_of
+from tracedata.formats.tabular.headers import ID_THEN_TEXT, by_content, by_names, parts_of, without_ids
+from tracedata.formats.tabular.history import is_history
 from tracedata.formats.tabular.id_lists import is_error, why_broken
 from tracedata.formats.tabular.item_links import read_item_links
 from tracedata.formats.tabular.link_columns import Held
@@ -27,7 +28,7 @@ _DIGIT = re.compile(r"\d")
 Steps = list[tuple[int, str]]  # each after its column
 
 
-def read_items(document: Document, tables: Sequence[Table], reading: Reading) -> None:
+def read_items(document: Document, tables: Sequence[Table], reading: Reading, may_lack_ids: bool = False) -> None:
     """Tables without items go to the document's other tables. Links follow once all ids are known."""
     fields = reading.fields
     tables = [part for table in tables for part in parts_of(table)]
@@ -40,6 +41,8 @@ def read_items(document: Document, tables: Sequence[Table], reading: Reading) ->
         if is_open[at] and not found[at]:
             # Beside real requirements, a list of documents or terms must not pass for more of them.
             found[at] = (_continued(found[at - 1], table) if at else None) or by_content(table, fields, has_any)
+    if may_lack_ids and not any(found):
+        found = [without_ids(table, fields) if is_open[at] else None for at, table in enumerate(tables)]
     for table, columns in zip(tables, found, strict=True):
         if columns:
             _TableReader(document, columns, reading).read()
@@ -116,7 +119,8 @@ class _TableReader:
         columns, names = self._columns, self._columns.names
         self._document.offered.update(names)
         if columns.id is None and (columns.of_a_tool or columns.text is not None):
-            made = "generated from the title" if columns.of_a_tool else f"the start of {names[columns.text or 0]}"
+            source = "title" if self._titles else "text"
+            made = f"generated from the {source}" if columns.of_a_tool else f"the start of {names[columns.text or 0]}"
             self._document.note_field("id", made)
         roles = [("id", columns.id), *(("text", at) for at in (columns.text, *columns.steps)), *columns.roles.items()]
         for role, at in (
@@ -167,6 +171,8 @@ class _TableReader:
             return None
         if (row.number, columns.text if columns.id is None else columns.id) in self._table.merged:
             return last
+        if has_steps and not (title or text) and any(map(tools.marks_a_step, row.cells)):
+            return last  # the id is the step's own
         is_numbered = "step" in columns.roles and bool(row.cells[columns.roles["step"]])
         if (has_steps or is_numbered) and (test := self._tests.get(id_) if id_ else last):
             is_same = title in ("", test.title) and (text in ("", test.text) or is_numbered or bool(test.title))
@@ -202,8 +208,8 @@ class _TableReader:
             self._place_in_outline(item, cells)
         if is_struck:
             item.id, item.skipped = item.id or self._table.struck.get((row.number, columns.id or 0), ""), STRUCK
-        elif len(item.text) < 20 and is_given_up(item.text):
-            item.doubtful_status = item.text
+        elif doubt := doubt_in(item.text) or doubt_in(item.title):
+            item.doubtful_status = doubt
         elif (cell.get("heading") and not item.text) or vocabulary.role_of_type(item.type) == "heading":
             item.skipped, self._section = HEADING, item.title or item.text
         if not item.skipped and (reason := HIDDEN if is_hidden else _why_unreadable(item)):

@@ -22,8 +22,10 @@ _STATUS = re.compile(r"((link|trace|review) )?(state|status|verdict)")
 _KIND = re.compile(r"((link|trace|relation|relationship) )?(type|kind|role)|relation(ship)?")
 _SCORE = re.compile(r"score|probability|similarity|confidence")
 _VERDICTS: dict[Verdict, str] = {
-    "link": r"accept(ed)?|a|approved|confirmed|imported|valid|correct|linked|link|active|full|partial|covered",
-    "non-link": r"reject(ed)?|r|declined|invalid|wrong|incorrect|(no|non|not a) link|none|not covered|abgelehnt",
+    "link": r"accept(ed)?|a|approved|confirmed|imported|valid|correct|linked|link|active|full|partial|covered"
+    r"|ok|agreed?|keep",
+    "non-link": r"reject(ed)?|r|declined|invalid|wrong|incorrect|(no|non|not a) link|none|abgelehnt|nok|disagreed?"
+    r"|not (covered|ok|valid|relevant|related|linked|accepted|approved)|false positive|unrelated|irrelevant|drop",
     "open": r"defer(red)?|d|no (parent|child)|proposed|suggested|candidate|suspect|disputed|reopened|unsure|maybe",
 }
 

@@ -115,7 +115,7 @@ class LinkColumns:
             elif self._columns.of_tests and vocabulary.direction(column.name) == "down" and "link" not in words:
                 is_link = False  # such as "Test set"
             else:
-                is_link = column.holds_ids or bool(column.others(with_numbers=False))
+                is_link = column.holds_ids or bool(column.others(with_numbers=words.startswith("parent")))
             is_hidden = column.at in self._columns.table.hidden_columns and not self._reading.read_hidden
             if is_link and not (vocabulary.is_former(column.name) or is_hidden):
                 linking.append(column)

@@ -8,7 +8,8 @@ from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Fields, Reading
 from tracedata.formats.tabular import tools
 from tracedata.formats.tabular.columns import Columns
-from tracedata.formats.tabular.headers import heads_links, is_history
+from tracedata.formats.tabular.headers import heads_links
+from tracedata.formats.tabular.history import is_history
 from tracedata.formats.tabular.id_lists import is_distinctive, looks_like_id, named_in, read_cell, why_broken
 from tracedata.formats.tabular.item_links import fill_down_doubt, unread_column, unread_mark
 from tracedata.formats.tabular.labels import Labels, read_mark

@@ -10,7 +10,10 @@ from tracedata.formats.markup import without_html
 from tracedata.formats.settings import Fields
 from tracedata.formats.tabular.columns import Columns
 
-_EXPECTED = r"expected( (test )?(results?|outcomes?|outputs?|behaviou?r|response))?|erwartete[sr]? \w+|soll ?ergebnis"
+_EXPECTED = (
+    r"expected( (test )?(results?|outcomes?|outputs?|behaviou?r|response)( er)?)?"
+    r"|erwartete[sr]? \w+|soll ?ergebnis"
+)
 _STEPS = re.compile(
     r"((manual|test|design) )*(steps?|(test)?schritte?)"
     r"( (step|actions?|results?|description|details?|(test )?data|additional info|text|content|instructions?"
@@ -21,7 +24,7 @@ _STEPS = re.compile(
 )
 # These describe a test only beside its steps.
 _OF_THE_WHOLE = re.compile(
-    r"(test )?((pre|post) ?(conditions?|conds)|prerequisites?|set ?up|objectives?|purpose|goals?|mission)"
+    r"(test )?((pre|post) ?(conditions?|conds)|pre ?requisites?|set ?up|objectives?|purpose|goals?|mission)"
     r"|vorbedingung(en)?"
 )
 _AROUND_STEPS = re.compile(
@@ -29,7 +32,7 @@ _AROUND_STEPS = re.compile(
 )
 _READING_ORDER = {
     0: r"objective|purpose|goal|mission|^(test )?scenario",
-    1: r"pre ?cond|prerequisite|set ?up|given|vorbedingung",
+    1: r"pre ?cond|pre ?requisite|set ?up|given|vorbedingung",
     5: r"post ?cond|additional",
     4: r"expected|result|then|erwartet|ergebnis",
     3: r"data",
@@ -37,11 +40,14 @@ _READING_ORDER = {
 _STEP_NUMBER = re.compile(r"(test )?(step|schritt)( ?(#|no|nr|number|id|index|name))?|order id")
 _TEST = re.compile(r"(test|test ?case|tc|testfall)( ?(id|key|no|nr|number|#))?")
 _ITEM_TYPE = re.compile(r"(work ?item|issue) ?type")
-_OF_A_TRACKER = re.compile(rf"{_ITEM_TYPE.pattern}|issue (id|key)|assignees?|sprint|story points|iteration path")
+_OF_A_TRACKER = re.compile(
+    rf"{_ITEM_TYPE.pattern}|issue (id|key)|assignees?|sprint|story points|iteration path|schedule state"
+)
 _TITLE_AT_DEPTH = re.compile(r"title( ?\d\d?)?")
 _RESULT = re.compile(r"(?!.*\b(expected|erwartet))(.* )?(results?|verdict|outcome|(test)?ergebnis|pass fail|p f)( .*)?")
 _STATUS = re.compile(r"(.* )?(status|state)|passed")
 _WORKFLOW = re.compile(r"to ?do|pending|in progress|wip|incomplete|not started|blocked|cancell?ed|n a|not applicable")
+_SURE_OUTCOMES = ("pass", "passed", "fail", "failed")
 _STEP_KEYS = re.compile(r"action|step|data|(expected )?result|expected|raw")
 _STEP_IN_XML = re.compile(r"<parameterizedString[^<>]*>([^<]*)<")
 
@@ -54,6 +60,11 @@ def is_test(heading: str) -> bool:
 def is_of_the_whole(heading: str) -> bool:
     """Whether it is about a test, and not about one of its steps."""
     return bool(_OF_THE_WHOLE.fullmatch(vocabulary.plain(heading)))
+
+
+def marks_a_step(cell: str) -> bool:
+    """Where a column says of each row whether it is a test or a step."""
+    return cell.casefold().lstrip("> ") in ("step", "teststep", "test step")
 
 
 def tells_kinds(heading: str) -> bool:
@@ -84,7 +95,7 @@ def find_columns(columns: Columns, fields: Fields) -> None:
             if (_STEPS.fullmatch(name) or _AROUND_STEPS.fullmatch(name))
             and at not in numbers
             and columns.values(at)
-            and not (_RESULT.fullmatch(name) and columns.mostly(at, _is_a_bare_outcome))
+            and not (_RESULT.fullmatch(name) and columns.mostly(at, is_a_bare_outcome))
             and not vocabulary.chosen([*fields.id, *fields.title, *fields.links], [columns.names[at]])
         ]
         columns.of_tests = True
@@ -127,8 +138,17 @@ def _counts(columns: Columns, at: int) -> bool:
     return columns.mostly(at, re.compile(r"(?i)(step ?)?\d+[\d.)]*").fullmatch)
 
 
-def _is_a_bare_outcome(cell: str) -> bool:
+def is_a_bare_outcome(cell: str) -> bool:
     return cell.count(" ") < 2 and vocabulary.outcome_of(cell) is not None
+
+
+def states_a_result(name: str, value: str, is_test: bool) -> bool:
+    """Of one item, as a document words it."""
+    name, word = vocabulary.plain(name), vocabulary.plain(value)
+    if is_test and _RESULT.fullmatch(name):
+        return True
+    is_outcome = is_a_bare_outcome(value) and not _WORKFLOW.fullmatch(word) if is_test else word in _SURE_OUTCOMES
+    return is_outcome and bool(_RESULT.fullmatch(name) or _STATUS.fullmatch(name))
 
 
 def result_columns(columns: Columns, taken: Container[int | None]) -> list[int]:
@@ -139,13 +159,13 @@ def result_columns(columns: Columns, taken: Container[int | None]) -> list[int]:
         if at in taken or not (_RESULT.fullmatch(name) or _STATUS.fullmatch(name)):
             continue
         cells = {row[at] for _, row in columns.table.rows[columns.start :] if len(row) > at}
-        words = {vocabulary.plain(cell) for cell in cells if _is_a_bare_outcome(cell)}
+        words = {vocabulary.plain(cell) for cell in cells if is_a_bare_outcome(cell)}
         if _RESULT.fullmatch(name):
             is_result = bool(words)
         elif is_tests or re.search(r"\b(test|run|execution|verification)\b", name):
             is_result = any(not _WORKFLOW.fullmatch(word) for word in words)
         else:
-            is_result = not words.isdisjoint(("pass", "passed", "fail", "failed"))
+            is_result = not words.isdisjoint(_SURE_OUTCOMES)
         found += [at] * is_result
     # "Actual result" says what was seen, which may well be an error.
     return [at for at in found if "actual" not in vocabulary.plain(columns.names[at])] or [

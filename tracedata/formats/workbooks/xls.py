@@ -18,6 +18,8 @@ MAX_BYTES = 128 * 2**20  # it is held in memory
 
 def read_xls(document: Document, reading: Reading) -> list[Table]:
     content, workbook = read_bytes(document.path, MAX_BYTES), Workbook(document)
+    if content[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):  # as Jira and Polarion export it
+        raise UserError(f"{document.path} is HTML or XML. Give it the ending .html, or save it in Excel as .xlsx.")
     try:
         book = xlrd.open_workbook(
             file_contents=content, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()

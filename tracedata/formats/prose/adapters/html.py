@@ -8,9 +8,10 @@ from pathlib import Path
 
 from lxml import etree
 
-from tracedata.formats.markup import text_of
+from tracedata.formats.markup import struck_classes_of, text_of
 from tracedata.formats.prose.adapters.grids import Cell, grid
 from tracedata.formats.prose.blocks import Block, Kind
+from tracedata.formats.prose.rules.ids import Ids
 from tracedata.formats.prose.source import UNSEEN, Source
 from tracedata.support.errors import UserError
 
@@ -24,7 +25,6 @@ _NOT_TEXT = ("head", "script", "style", "template", "noscript", "svg", "button",
 _FURNITURE = re.compile(r"(?i)\b(toc|table-of-contents|toctree-wrapper|sphinxsidebar|breadcrumbs?|navbar|headerlink)\b")
 _HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _NOTE = re.compile(r"(?i)\b(admonition\w*|note|footnotes?)\b")
-_STRIKING = re.compile(r"([^{}]*)\{[^{}]*line-through")
 _Element = etree._Element
 
 
@@ -53,12 +53,13 @@ class _Page:
 
     def clean(self, root: _Element) -> None:
         """Take out what no reader of the page sees as its text."""
-        selectors = " ".join(" ".join(_STRIKING.findall(style.text or "")) for style in root.iter("style"))
-        struck_classes = set(re.findall(r"\.([\w-]+)\s*(?:,|$| (?=\.))", selectors))
+        struck_classes = struck_classes_of(root)
         for element in list(root.iter("*")):
             classes = element.get("class", "")
             if not struck_classes.isdisjoint(classes.split()):
                 element.set("style", "text-decoration: line-through")
+            if classes and not element.tail and _is_a_tag_before_words(element):
+                element.tail = " "  # only a style sheet sets the two apart
             is_hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
             if is_hidden and not self._source.reading.read_hidden and element.tag != "tr":
                 self._source.leave_out_hidden(f"{self._origin} line {self._line_of(element)}", text_of(element))
@@ -170,6 +171,11 @@ class _Page:
         stated = element.get("data-line", "") if self._is_rendered else str(element.sourceline or "")
         self._line = int(stated) if stated.isdecimal() and len(stated) < 10 else self._line
         return self._line
+
+
+def _is_a_tag_before_words(element: _Element) -> bool:
+    following = element.getnext()
+    return following is not None and (following.text or "")[:2].istitle() and Ids().is_one(element.text or "")
 
 
 def _is_furniture(element: _Element) -> bool:

@@ -145,6 +145,10 @@ class _Tree:
         elif name == "toctree" and self._source.document.path.is_file():
             reason = "the documents of a toctree are not read; give their folder"
             self._source.document.unread.append(Unread(f"{origin} line {line}", reason, argument))
+        elif name in ("needextend", "needimport"):
+            reason = f"a {name} is not carried out; give the needs.json that Sphinx builds"
+            content = " ".join((argument, *(f"{option} {value}" for option, value in options)))
+            self._source.document.unread.append(Unread(f"{origin} line {line}", reason, content))
         elif marks_requirement(name, options):
             if name == "item":  # of mlx.traceability, whose id comes before the title
                 id_, _, argument = argument.partition(" ")

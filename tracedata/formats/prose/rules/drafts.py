@@ -9,12 +9,12 @@ from tracedata.formats.prose.blocks import Block, one_line
 from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import Tag, ids_within, is_openfasttrace, names_requirement, shape_of
 from tracedata.formats.prose.rules.labels import Label, Role
+from tracedata.formats.tabular.tools import is_a_bare_outcome
 
 # As AUTOSAR writes a requirement: its title, its text in half brackets, and its parents.
 _HALF_BRACKETS = re.compile(r"⌋\s*(?:\((.*)\))?\s*$")
-
-
-_BRACKETED_END = re.compile(r"(?:\[|(?<=\. )\()([^\[\]()]+)[\])](\.?)$")
+_PRIORITY = re.compile(r"(?i)(must|should|could)([ -]have)?|high|medium|mandatory|optional")
+_BRACKETED_END = re.compile(r"(?:\[|(?<=\. )\()((?:[^\[\]()]|\] ?\[)+)[\])](\.?)$")
 
 
 class LinkLine(NamedTuple):
@@ -38,6 +38,7 @@ class Draft:
     is_group: bool = False  # its tag heads other requirements
     _open: Label | None = None  # the label that the next block may go on with
     _is_listing: bool = False  # bullets have given that label its values
+    _list_level: int = 0  # of the bullets that its text has announced
     _is_complete: bool = False  # something that closes a requirement has followed its text
 
     def begin(self) -> None:
@@ -66,7 +67,7 @@ class Draft:
             else:
                 found.append(
                     Label("attribute", "Qualifier", aside)
-                    if self.title or len(aside) < 4
+                    if self.title or len(aside) < 4 or _PRIORITY.fullmatch(aside)
                     else Label("title", "", aside)
                 )
         for label in found:
@@ -77,9 +78,10 @@ class Draft:
         end = _BRACKETED_END.search(text, max(len(text) - 300, 0)) if self.tag.id and not self.tag.is_trailing else None
         if not (end and end.start() and labels.lists_ids(end[1])):
             return text
-        if not all(names_requirement(id_) and shape_of(id_) != shape_of(self.tag.id) for id_ in ids_within(end[1])):
+        named = ids_within(end[1])
+        if not any(map(names_requirement, named)) or shape_of(self.tag.id) in map(shape_of, named):
             return text
-        self.links.append(LinkLine(Label("source", "Upstream", end[1]), self.start.place))
+        self.links.append(LinkLine(Label("source", "Upstream", re.sub(r"\] ?\[", ", ", end[1])), self.start.place))
         before = text[: end.start()].rstrip()
         return before + end[2] * (not before.endswith("."))
 
@@ -105,6 +107,7 @@ class Draft:
         awaits = bool(self._open and not self._open.value) or (not self._open and self._ends_in_colon)
         if block.kind == "item":
             is_below = start.kind != "item" or block.level > start.level
+            awaits |= block.level == self._list_level != start.level
             return is_below or (bool(start.number) and not block.number) or (awaits and not wording.force(block.text))
         if block.number and start.kind != "heading":
             return bool(start.number) and block.number.startswith(f"{start.number.rstrip('.')}.")
@@ -128,16 +131,30 @@ class Draft:
             return not self._open and wording.refers_back(block.text)
         return bool(self.tag.id or block.is_counted or start.number) or wording.refers_back(block.text)
 
+    def has_as_part(self, heading: Block) -> bool:
+        """Whether a heading that has text below it only divides this requirement."""
+        if not (self.tag.id and self.is_wide) or wording.topic_of(heading.text) not in ("", "background"):
+            return False
+        if self.start.kind == "heading":
+            return heading.level > self.start.level
+        return heading.text.endswith(":") and not heading.number
+
     def add(self, block: Block) -> None:
         text = block.text.strip("\n") if block.kind == "code" else one_line(block.text)
         style = labels.role_of_style(block.style)
+        if block.kind == "item" and self._ends_in_colon:
+            self._list_level = self._list_level or block.level
         label = labels.label_of(text, self.link_names) if block.kind != "code" else None
+        if label and labels.names_the_tested(label) and self.tag.id and self.tag.id not in label.value:
+            label = label._replace(role="source")
         if block.kind == "note":
             self.notes.append(text)
         elif label and (label.role != "id" or not self.tag.id) and not self._is_wording(label, block):
             value, more = labels.split_labels(label.value, self.link_names)
             for one in (label._replace(value=value), *more):
                 self.add_label(one, block)
+        elif block.kind == "heading":
+            self.add_label(Label("part", text.rstrip(":"), ""), block)
         elif style in ("title", "link", "source", "note", "attribute"):
             self.add_label(Label(style, block.style, text), block)
         elif block.is_bold and not (self.lines or self.title or self._open) and wording.is_title(text):
@@ -156,6 +173,8 @@ class Draft:
                 self.add_label(one, block)
 
     def add_label(self, label: Label, block: Block) -> None:
+        if label.role == "part" and label.name.casefold() == "result" and is_a_bare_outcome(label.value):
+            label = label._replace(role="attribute")
         self._open, self._is_listing = None if label.role in ("text", "part", "group") else label, False
         if label.role == "part":
             self._add_text(f"{label.name}: {label.value}".strip(), block)

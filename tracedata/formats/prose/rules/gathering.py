@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from tracedata.formats import vocabulary
 from tracedata.formats.prose.blocks import Block
@@ -46,6 +47,8 @@ def gather(
                 titled.append((draft, blocks[at - 1]))
         elif tag:
             continue  # the heading has said it already
+        elif draft and _heads_text(blocks, at, tags) and draft.has_as_part(block):
+            draft.add(block)
         elif draft and draft.takes(block) and not _is_about_another(blocks, at, draft, tags, defined, ids):
             for piece in as_part(block) if block.kind == "table" else [block]:
                 draft.add(piece)
@@ -53,6 +56,15 @@ def gather(
             draft = None
             loose.add(block)
     return drafts, loose - _give_titles(titled, drafts)
+
+
+def _heads_text(blocks: Sequence[Block], at: int, tags: Container[Block]) -> bool:
+    """Whether it is a heading, with text below it and no tag before the next."""
+    if blocks[at].kind != "heading":
+        return False
+    following = map(blocks.__getitem__, range(at + 1, len(blocks)))
+    below = list(takewhile(lambda block: block.kind not in ("heading", "break"), following))
+    return bool(below) and not any(block in tags or block.kind == "directive" for block in below)
 
 
 def _is_about_another(

@@ -8,12 +8,13 @@ from tracedata.formats.prose.rules import wording
 _OPENFASTTRACE = r"[A-Za-z]{1,20}~[\w.-]{1,200}~\d{1,9}"
 _NAMED = (
     r"(?i:requirement|req\.?|anforderung|use[ -]case|user story|test[ -]case|rule)[ ]#?"
-    r"|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?)"
+    r"|(?<!\w)[A-Z]{1,5}(?: [A-Z]{2,5})?(?: - |[ ]#?|#)"
 )
 _PIECES = r"(?:(?:[-_.&‐‑–]|__)[^\W_]{1,60}){0,20}"
+_WITH_COLONS = r"(?:[A-Z]{2,12}:){2,4}\d{1,6}"  # as in PUMP:SRS:1
 # With a number, as in SW-1, FR1.1 and "Requirement 4"; or spelt out after capitals, as in REQ-DOOR-LOCK.
 _ANY = (
-    rf"{_OPENFASTTRACE}|(?:{_NAMED})\d{{1,6}}(?:[.-]\d{{1,6}}){{0,6}}[a-z]?"
+    rf"{_OPENFASTTRACE}|{_WITH_COLONS}|(?:{_NAMED})\d{{1,6}}(?:[.-]\d{{1,6}}){{0,6}}[a-z]?"
     rf"|(?=[\w.&‐‑–-]{{1,80}}?\d)[^\W\d_][^\W_]{{0,30}}{_PIECES}|[A-Z]{{2,12}}[-_.][^\W\d_]{{2,60}}{_PIECES}"
     r"|\d[\d.]{0,12}-[A-Z]{2,12}(?:-[A-Z]{1,12})?-\d{1,6}"
 )
@@ -21,11 +22,13 @@ _ANY = (
 _NO_FAMILY = re.compile(
     r"(?i)rfc|iso|iec|ieee|en|din|mil|do|ansi|ecss|cve|cwe|utf|sha|tls|http|https|www|fig|figure|table|tab|step|v|ver"
     r"|rev|version|page|section|chapter|phase|sprint|week|note|tbd|tbc|todo|ipv|usb|readme|spdx|level|option|example"
+    r"|u?int|float"
 )
 _REQUIREMENT_FAMILY = re.compile(
-    r"(?i)(\w*[-_. ])?(\w{0,4}reqs?|rq|requirement|anforderung|anf|n?frs?|rn?f|[bsuch]r|[su]y?rs|s[sw][sr]|sys|sw|hw"
+    r"(?i)(\w*[-_.: ])?(\w{0,4}reqs?|rq|requirement|anforderung|anf|n?frs?|rn?f|[bsuch]r|[sup]y?rs|s[sw][sr]|sys|sw|hw"
     r"|[hl]lr|[ft]sr|uc|us|tc|use case|user story|test case|feat|spec|r)([-_.].*)?"
 )
+_TEST_FAMILY = re.compile(r"(?i)(\w*[-_. ])?(tcs?|tp|tst|test( ?case)?|[uisav]tc?|uat)([-_.].*)?")
 _INTRODUCER = r"(?:(?i:requirement|req\.?|anforderung|use case|test case|user story)(?i: id)?[: ]{1,3})?"
 _MAX_ID = 250
 NUMBERS_OF_A_SHAPE = r"\d+([.-]\w+)*[a-z]?"
@@ -92,7 +95,9 @@ def _closed(id_: str, text: str, end: int) -> Tag | None:
 AFTER_VERB = re.compile(r"(?i)\b((?:shall|must|should)(?: not)?) ?[\[({]([^\[\](){}]{2,60})[\])}]")
 _ASIDE = re.compile(r"(?:[(\[]([^()\[\]]{2,150})[)\]]|/ ?([A-Z](?:, ?[A-Z])*)\b)(?: ?(:|[-–—](?= )))?(?:\s+|$)")
 _BRACKETED_NUMBER = re.compile(r"\[(\d{3,9}(?:[.-]\d{1,4}){0,4})\]")
-_OPENING = re.compile(r"[\[({<«§#@/]{0,2} ?")
+_OPENING = re.compile(
+    r"(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f300-\U0001faff]\ufe0f? ?)?[\[({<«§#@/]{0,2} ?"
+)  # emoji too
 _INTRODUCED = re.compile(rf"[\[({{<]?{_INTRODUCER}[\[({{<]?")
 _CLOSING = re.compile(r"(?: ?[\])}>»]{1,2}|/(?= ))?(?:\s{0,9}(?::|[-–—|](?=\s)|—)|\.(?=\s|$)|\t)?\s*")
 _BRACKETED_END = re.compile(r"[\[({] ?([^\[\](){}]+?) ?[\])}](\.?)$")
@@ -111,6 +116,8 @@ def family_of(id_: str) -> str:
 
 def shape_of(id_: str) -> str:
     """A pattern that `--id-pattern` would take for its series."""
+    if ":" in id_ and re.fullmatch(_WITH_COLONS, id_):
+        return id_.rstrip("0123456789") + NUMBERS_OF_A_SHAPE
     family = family_of(id_)
     if numbered := re.fullmatch(r"([-_. #]*)\d+(?:[.-]\d+)*(?:\.?[a-z])?", id_[len(family) :]):
         return family + numbered[1].replace(".", r"\.") + NUMBERS_OF_A_SHAPE
@@ -123,7 +130,15 @@ def is_openfasttrace(id_: str) -> bool:
 
 def names_requirement(id_: str) -> bool:
     """Whether its letters alone say so, as those of REQ-1 and NFR2 do."""
-    return is_openfasttrace(id_) or bool(_REQUIREMENT_FAMILY.fullmatch(re.split(r"[ #]*\d", id_)[0].strip("-_. ")))
+    return is_openfasttrace(id_) or bool(_REQUIREMENT_FAMILY.fullmatch(_letters_of(id_)))
+
+
+def names_test(id_: str) -> bool:
+    return bool(_TEST_FAMILY.fullmatch(_letters_of(id_)))
+
+
+def _letters_of(id_: str) -> str:
+    return re.split(r"[ #]*\d", id_)[0].strip("-_.: ")
 
 
 def is_subject(tag: Tag) -> bool:

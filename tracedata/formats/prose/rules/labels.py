@@ -13,19 +13,22 @@ Role = Literal["id", "title", "text", "part", "link", "source", "note", "attribu
 
 _OF = r"((requirement|req|use case|test case|test|user story|story|uc|anforderungs?) ?)"
 _ROLES: dict[Role, str] = {
-    "id": rf"{_OF}?(id|identifier|uid|kennung)|{_OF}(number|no|nr|#|tag)",
+    "id": rf"(unique )?{_OF}?(id|identifier|uid|kennung)|{_OF}(number|no|nr|#|tag)",
     "title": rf"{_OF}?(title|name|titel)",
     "text": rf"{_OF}?(description|desc|statement|text|beschreibung)|requirement|anforderung|definition",
     "part": r"(acceptance|fit) criteri(a|on)|(pre|post) ?conditions?|((test|main|basic|normal|alternat\w+) )?(steps"
-    r"|flows?|procedure|scenario)( of events)?|(expected )?(results?|outputs?)|inputs?|processing|actors?|trigger"
+    r"|flows?|procedure|scenario)( of events)?|expected( (outcomes?|behaviou?r))?"
+    r"|(expected )?(results?|outputs?)|inputs?|processing|actors?|trigger"
     r"|exceptions?|objective|goal|purpose|summary|details|user story",
     "note": r"rationale?|rat|notes?( \d+)?|comments?|remarks?|examples?( \d+)?|justification|reason(ing)?|motivation"
     r"|assumptions?|considered alternatives|explanation|discussion|guidance|background|hint|tip|see( also)?"
+    r"|actual( (results?|outcomes?|outputs?))?"
     r"|begründung|hinweis|anmerkung|bemerkung|kommentar|beispiel",
     "attribute": r"status|state|priority|prio|priorität|version|revision|needs|tags?|(requirement )?type|category"
     r"|(verification|validation|test)( (method|criteria|level))?|safety( \w+)?|a?sil|dal|criticality|risk|security"
     r"|author|owner|date|created( by| on)?|depends( on)?|dependenc(y|ies)|dep|component|release|stability|derived"
-    r"|allocation|allocated to|importance|effort|stakeholders?",
+    r"|allocation|allocated to|importance|effort|stakeholders?|(test )?(verdict|outcome)|test (result|status)"
+    r"|(status )?pass fail",
     "link": r"(covers|satisfies|refines|implements|verifies|validates|fulfill?s|reali[sz]es|derive[sd] from|erfüllt"
     r"|verfeinert|abgeleitet von|(parents?|upstream|child|children)( requirements?| reqs?)?( ids?)?"
     r"|(covered|satisfied|refined|implemented|verified|validated|tested|reali[sz]ed) by)( requirements?)?"
@@ -38,6 +41,7 @@ _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 _LABEL = re.compile(r"[\[(]?([^\W\d][\w ()/#.-]{0,38}?) ?[:：](?!//)\s*")
 _BARE_LABEL = re.compile(r"[\[(]?([^\W\d]\w{2,12}(?: (?:from|to|by))?) (?=\S)")
 _WITHIN = re.compile(r"[\[(]([^\[\]()]{5,400})[\])]|(?<=[.!?;|]) (?=[A-Z])")
+_MAPS = re.compile(r"(?i)map(s|ped|ping)\b|addresses|supports|meets")
 _STYLE = re.compile(r"(?:\w+ )?(?:requirement|req|anforderung)s? ?(.*)")
 _STYLE_ROLES: dict[str, Role] = {"cov": "link", "body": "text", "attribute": "group", "heading": "title"}
 
@@ -50,7 +54,7 @@ class Label(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> Role | None:
-    words = vocabulary.plain(name.replace("(s)", "s"))
+    words = vocabulary.plain(name)
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
 
 
@@ -76,6 +80,8 @@ def label_of(text: str, link_names: Sequence[str] = ()) -> Label | None:
 def _known_label(text: str) -> Label | None:
     if (found := _LABEL.match(text)) and (role := role_of(found[1])):
         return Label(role, found[1], _unbracketed(text, found.end()))
+    if found and _traces(found[1]) and lists_ids(value := _unbracketed(text, found.end())):
+        return Label("source", found[1], value)
     if len(text) < 30 and (role := role_of(text)) in ("note", "part", "text", "group", "link"):
         return Label(role, text, "")
     if (found := _BARE_LABEL.match(text)) and (role := role_of(found[1])):
@@ -83,6 +89,17 @@ def _known_label(text: str) -> Label | None:
         if (role == "link" and lists_ids(value)) or (found[1] == "Status" and value.isalpha()):
             return Label(role, found[1], value)
     return None
+
+
+def _traces(name: str) -> bool:
+    """Whether a label that is not known says so, where only ids follow it."""
+    is_named = vocabulary.says_it_traces(name) or vocabulary.names_requirements(name) or _MAPS.match(name)
+    return bool(is_named) and not vocabulary.never_traces(name)
+
+
+def names_the_tested(label: Label) -> bool:
+    """Within a test, "Requirement ID: SW-1" begins no requirement."""
+    return label.role in ("id", "text") and vocabulary.names_requirements(label.name) and lists_ids(label.value)
 
 
 def has_label(text: str) -> bool:

@@ -105,7 +105,7 @@ def _typed(block: Block, is_within: bool) -> Block:
     elif block.kind == "paragraph" and (bullet := BULLET.match(text)):
         block.kind, block.text, block.level = "item", text[bullet.end() :], block.level + 1
     elif not block.number and (number := NUMBER.match(text)) and not (number[1] and text[number.end()].islower()):
-        block.number, block.text = number[1] or number[2], text[number.end() :]
+        block.number, block.text = number[1] or number[2], re.sub("^[-–] ", "", text[number.end() :])
         if number[2] and block.kind == "paragraph":
             block.kind, block.level = "item", block.level + 1 + (not is_within and not number[2][0].isdigit())
     elif not block.number and (block.kind == "heading" or block.is_bold) and (number := _CHAPTER.match(text)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tracedata.formats import vocabulary
 from tracedata.formats.prose.blocks import Block, Row, one_line
 from tracedata.formats.prose.rules import labels, wording
-from tracedata.formats.prose.rules.ids import Ids
+from tracedata.formats.prose.rules.ids import Ids, ids_within, names_requirement
 from tracedata.formats.prose.rules.outline import split
 
 CARD = "card"  # in place of a directive's name
@@ -18,10 +18,17 @@ def as_cards(table: Block, ids: Ids) -> list[Block]:
     known = [name for _, pairs in rows for name, _ in pairs if name and labels.role_of(name)]
     if not known or 2 * sum(bool(pairs and pairs[0][0]) for _, pairs in rows) < len(rows):
         return []
+    names = [name for name in known if labels.role_of(name) == "id"]
+    is_test = any(map(vocabulary.names_tests, names))
     cards = [_card(table, table.rows[0])]
     for row, pairs in rows:
         for name, value in pairs:
             id_, title = _id_in(name, value, ids, is_first=row is table.rows[0])
+            if is_test and vocabulary.names_requirements(name) and labels.lists_ids(value):
+                cards[-1].inner.append(Block("paragraph", f"{name}: {one_line(value)}", row.place))
+                continue
+            if not (id_ or names or labels.role_of(name)) and row is table.rows[0] and _is_a_tag(value, ids):
+                id_, title = value, name
             if id_ and cards[-1].fields:
                 cards.append(_card(table, row))
             card = cards[-1]
@@ -43,6 +50,10 @@ def as_cards(table: Block, ids: Ids) -> list[Block]:
 
 def _card(table: Block, row: Row) -> Block:
     return Block("directive", "", row.place, style=CARD, section=table.section)
+
+
+def _is_a_tag(cell: str, ids: Ids) -> bool:
+    return ids.is_one(cell) and any(map(str.isdigit, cell)) and (bool(ids.pattern) or names_requirement(cell))
 
 
 def _id_in(name: str, value: str, ids: Ids, is_first: bool) -> tuple[str, str]:
@@ -88,9 +99,32 @@ def as_blocks(table: Block, ids: Ids) -> Iterator[Block]:
     first = table.rows[0].cells
     header = first if all(_is_name(cell) and not ids.is_one(cell) for cell in first) else []
     is_of_labels = len(header) == 2 and any(labels.role_of(row.cells[0]) for row in table.rows[1:])
-    for row in table.rows[is_of_labels and not labels.role_of(header[0]) :]:
-        for text in () if row.is_hidden else _texts(row, () if row.cells is header else header, ids):
+    rows = table.rows[is_of_labels and not labels.role_of(header[0]) :]
+    for row, below in zip(rows, [*rows[1:], None], strict=False):
+        texts = _as_heading(row, below, ids) or _texts(row, () if row.cells is header else header, ids)
+        for text in () if row.is_hidden else texts:
             yield from split(Block("paragraph", text, row.place, section=table.section), ids)
+
+
+def _as_heading(row: Row, below: Row | None, ids: Ids) -> list[str]:
+    """An id and a few words, above a text that spans the table."""
+    cells, texts = ([cell for cell in one.cells if cell] if one else [] for one in (row, below))
+    if len(cells) < 2 or len(texts) != 1 or not wording.is_sentence(texts[0]) or not ids.is_one(cells[0]):
+        return []
+    if not all(map(wording.is_title, cells[1:])):
+        return []
+    titles = [cell for cell in cells[1:2] if not labels.lists_ids(cell)]
+    return [" ".join((f"[{cells[0]}]", *titles)), *(_beside("", cell) for cell in cells[1 + len(titles) :])]
+
+
+def _beside(name: str, cell: str) -> str:
+    """A cell that is about a requirement, as a line with a label."""
+    if labels.label_of(cell):
+        return cell
+    if labels.label_of(line := f"{name}: {cell}"):
+        return line
+    is_linked = not name and labels.lists_ids(cell) and all(map(names_requirement, ids_within(cell)))
+    return f"{'Links' if is_linked else 'Note'}: {cell}"
 
 
 def _texts(row: Row, header: Sequence[str], ids: Ids) -> list[str]:
@@ -105,9 +139,5 @@ def _texts(row: Row, header: Sequence[str], ids: Ids) -> list[str]:
     # The sentence comes first, after its tag if it has one, and the cells beside it are about it.
     tag = next((cell for _, cell in cells[:2] if ids.is_one(cell.strip("[]:. "))), "")
     text = next(cell for _, cell in cells if wording.force(cell))
-    others = (
-        cell if labels.label_of(cell) else f"{name if labels.role_of(name) else 'Note'}: {cell}"
-        for name, cell in cells
-        if cell not in (tag, text) and labels.role_of(name) != "id"
-    )
+    others = (_beside(name, cell) for name, cell in cells if cell not in (tag, text) and labels.role_of(name) != "id")
     return [f"[{tag.strip('[]:. ')}] {text}" if tag else text, *others]

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from tracedata.formats import vocabulary
 from tracedata.formats.prose.blocks import Block
 from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import (
@@ -14,6 +15,7 @@ from tracedata.formats.prose.rules.ids import (
     is_openfasttrace,
     is_subject,
     names_requirement,
+    names_test,
     shape_of,
 )
 
@@ -51,13 +53,17 @@ def find_tags(blocks: Sequence[Block], ids: Ids, known: Collection[str] = ()) ->
     names = {name for name, _ in sure}
     chosen = [one for key in sure if ids.pattern or not _is_part(families[key], names) for one in families[key]]
     defined = {one.tag.id for one in chosen if not is_subject(one.tag) and not one.tag.rest[:1].islower()}
-    chosen = [one for one in chosen if one.tag.id not in defined or not one.tag.rest[:1].islower()]
+    chosen = [one for one in chosen if one.tag.id not in defined or not _is_a_cross_reference(one)]
     tags = {
         one.block: one.tag
         for one in chosen
         if not is_subject(one.tag) or (one.tag.id not in defined and _reads_without_tag(one.tag))
     }
-    return tags | _styled(blocks, ids, tags)
+    return _headed(blocks) | tags | _styled(blocks, ids, tags)
+
+
+def _is_a_cross_reference(one: _Candidate) -> bool:
+    return one.tag.rest[:1].islower() and not one.block.text.startswith(f"{one.tag.id}:")
 
 
 def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
@@ -65,13 +71,15 @@ def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
     passed = ("link", "note", *(("title", "text", "group") if "id" in roles else ()))
     tags = [None if role in passed else _tag_of(block, ids) for block, role in zip(blocks, roles, strict=True)]
     _pass_over_title(blocks, tags)
-    found, within, is_listing = [], "", False
+    found, within, is_listing, in_test = [], "", False, False
     for at, (block, tag) in enumerate(zip(blocks, tags, strict=True)):
         # Under "Covers:", an id is a parent.
         if is_listing and tag and not wording.force(tag.rest) and _is_listed(block, blocks[at - 1]):
             is_listing = block.kind == "item"
             continue
         label = labels.label_of(block.text) if block.text else None
+        if tag and label and labels.names_the_tested(label) and within not in ("", family_of(tag.id)) and in_test:
+            continue
         is_listing = bool(label and not label.value and label.role in ("link", "source", "attribute"))
         if not tag:
             within = "" if block.kind == "heading" and not label else within
@@ -80,12 +88,21 @@ def _candidates(blocks: Sequence[Block], ids: Ids) -> list[_Candidate]:
         for later in (
             range(at + 1, min(at + _LOOK_AHEAD, len(blocks))) if not tag.rest or wording.is_title(tag.rest) else ()
         ):
-            if tags[later] or (blocks[later].kind == "heading" and not labels.role_of(blocks[later].text)):
+            is_tested = (inner := labels.label_of(blocks[later].text)) and labels.names_the_tested(inner)
+            if (tags[later] and not (is_tested and _is_of_a_test(block, tag))) or (
+                blocks[later].kind == "heading" and not labels.role_of(blocks[later].text)
+            ):
                 break
             body.append(blocks[later].text or " ".join(cell for row in blocks[later].rows for cell in row.cells))
         found.append(_Candidate(block, tag, " ".join(body).strip(), within))
-        within = within if block.kind == "item" and within else family_of(tag.id)
+        if not (block.kind == "item" and within) or (label and label.role == "id"):
+            within, in_test = family_of(tag.id) or "#", _is_of_a_test(block, tag)
     return found
+
+
+def _is_of_a_test(block: Block, tag: Tag) -> bool:
+    names = (*block.section.titles, block.text.partition(":")[0][:30])
+    return names_test(tag.id) or (not names_requirement(tag.id) and any(map(vocabulary.names_tests, names)))
 
 
 def _is_listed(block: Block, before: Block) -> bool:
@@ -159,11 +176,17 @@ def _is_sure(found: Sequence[_Candidate], is_known: bool, normative: int) -> boo
             bool(binding)
             or (is_marked and (len(distinct) > 1 or len(family_of(found[0].tag.id)) > 1))
             or len(distinct) > 2
+            or (_is_numbered(defining) and any(map(_is_a_statement, defining)))
         )
     if not _is_numbered(defining):  # such as the names of constants
         return is_marked and len(binding) > 2 and 2 * len(binding) >= normative and len(binding) >= 0.8 * len(distinct)
     is_bracketed = defining[0].block.text.startswith("[") or "-" in defining[0].tag.id
     return 2 * len(binding) >= len(distinct) and (len(binding) > 1 or (is_marked and is_bracketed))
+
+
+def _is_a_statement(one: _Candidate) -> bool:
+    is_whole = len(family_of(one.tag.id)) > 1 and wording.is_sentence(one.tag.rest) and one.tag.rest.endswith(".")
+    return one.block.section.topic == "requirements" or (is_whole and not one.block.section.topic)
 
 
 def _is_likely(found: Sequence[_Candidate], normative: int) -> bool:
@@ -194,6 +217,16 @@ def _reads_without_tag(tag: Tag) -> bool:
     """As in "SSR5 cFE shall …" and "SW-2 MUST stop"."""
     first = tag.rest.split(None, 1)[0]
     return bool(wording.force(tag.rest)) and not first.islower() and (first[0].isalnum() or first[0] in '"(<“[')
+
+
+def _headed(blocks: Sequence[Block]) -> dict[Block, Tag]:
+    """A heading such as "Requirement: Door lock" begins one that has no id."""
+    headings = ((block, labels.label_of(block.text)) for block in blocks if block.kind == "heading")
+    return {
+        block: Tag("", label.value)
+        for block, label in headings
+        if label and label.value and label.name.casefold() in ("requirement", "anforderung")
+    }
 
 
 def _styled(blocks: Sequence[Block], ids: Ids, tags: dict[Block, Tag]) -> dict[Block, Tag]:

@@ -88,6 +88,7 @@ def _is_requirement(block: Block, force: int, topics: set[Topic]) -> bool:
         is_listed = block.kind == "item" or bool(block.number)
         is_statement = len(block.text.split(None, 3)) > 3 and not block.text.endswith(":")
         is_whole = block.text[0].isupper() and not block.text.istitle()
+        is_statement &= not any(map(wording.tells_a_story, block.section.titles[-1:]))
         return bool(force) or (is_statement and ((is_listed and is_whole) or wording.states_ability(block.text)))
     if topic in ("aside", "history"):
         return False

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tracedata.formats import vocabulary
 from tracedata.formats.prose.blocks import Topic
 
 _SHALL = (
@@ -36,10 +37,8 @@ _WITHDRAWAL = re.compile(
     r"(?i)\W*((this )?requirement (is |was |has been )?)?(intentionally )?"
     r"(deleted|removed|withdrawn|obsolete|reserved|not used|left blank|entfällt|gelöscht|gestrichen)\W*"
 )
+_STORY = re.compile(r"(?i)stimul(us|i)\b|(example )?scenarios?\b")
 _TOPICS: dict[Topic, str] = {
-    "history": r"((document|revision|version|change|update|amendment|modification|plan)s? ){1,2}(history|log|record"
-    r"|summary|control|sheet)|history( of changes)?|record of (changes|revisions)|revisions?|change ?log"
-    r"|(änderungs|versions|dokument(en)?)(historie|verlauf|geschichte|übersicht)|historie",
     "aside": r"(table of )?contents?|inhalt(sverzeichnis)?|index|list of \w+|bibliography|glossary?( .*)?|terminology"
     r"|(\w+ )?references|((applicable|reference|referenced|related|relevant|parent) (and )?)+(documents|standards)"
     r"|((terms|definitions?|acronyms|abbreviations|abkürzungen|begriffe|and|und|of) ?)+|referenzen|literatur\w*",
@@ -72,6 +71,11 @@ def states_ability(text: str) -> bool:
     return bool(_WILL.search(text))
 
 
+def tells_a_story(heading: str) -> bool:
+    """Whether the statements below it are the steps of an example."""
+    return bool(_STORY.match(heading))
+
+
 def is_title(text: str) -> bool:
     words = text.split(None, _TITLE_WORDS)
     return 0 < len(words) <= _TITLE_WORDS and not text.endswith((".", ";", ",", "!")) and not force(text)
@@ -102,4 +106,6 @@ def is_withdrawal(text: str) -> bool:
 
 def topic_of(heading: str) -> Topic:
     words = " ".join(re.findall(r"[^\W\d_]+", heading[:200].casefold()))
+    if vocabulary.names_a_history(words):
+        return "history"
     return next((topic for topic, pattern in _TOPIC_PATTERNS.items() if pattern.fullmatch(words)), "")

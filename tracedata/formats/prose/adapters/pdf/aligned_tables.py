@@ -1,6 +1,7 @@
 """Tables without borders between their columns. One is known by a line of column names, and by the gutters below it."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -12,6 +13,8 @@ from tracedata.formats.prose.adapters.pdf.ruled_tables import Band, Cell
 from tracedata.formats.prose.rules import labels, wording
 
 _LEAST_GUTTER = 0.45  # times the size of the font; a space is about 0.28
+_FLUSH = 0.3  # points
+_SECTION = re.compile(r"[\dA-H][\d.]*")
 _Gutter = list[tuple[float, float]]  # what is still free between two column names
 
 
@@ -24,6 +27,7 @@ def with_aligned_tables(stream: Sequence[Line | Band], rules: Mapping[int, Seque
             yield header
             continue
         body: list[Line] = []
+        names = [gutter[0][1] for gutter in gutters]  # where each begins
         while at < len(stream) and isinstance(line := stream[at], Line):
             if line.text == header.text:
                 if line.page == header.page or abs(line.left - header.left) > 2:
@@ -35,7 +39,7 @@ def with_aligned_tables(stream: Sequence[Line | Band], rules: Mapping[int, Seque
                 break
             gutters, at = narrowed, at + 1
             body.append(line)
-        cuts = [max(gutter, key=lambda free: free[1] - free[0])[1] - 1 for gutter in gutters]
+        cuts = [_cut(gutter, name, body) for gutter, name in zip(gutters, names, strict=True)]
         rows = [[header], *_rows_of(body, cuts[0], rules)]
         yield from (
             _bands_of(rows, [header.left - 1, *cuts, max(one.right for one in (header, *body))]) if body else [header]
@@ -44,6 +48,8 @@ def with_aligned_tables(stream: Sequence[Line | Band], rules: Mapping[int, Seque
 
 def is_header(names: Sequence[str]) -> bool:
     if len(names) < 2 or not all(map(wording.is_title, names)) or any(":" in name for name in names):
+        return False
+    if len(names) == 2 and _SECTION.fullmatch(names[0]):  # LaTeX leaves a wide gap after a heading's number
         return False
     roles = {labels.role_of(name) for name in names}
     has_id = bool(vocabulary.best("id", names)) or "id" in roles
@@ -60,12 +66,26 @@ def _gutters_of_header(line: Line) -> list[_Gutter]:
 
 
 def _narrowed(gutter: _Gutter, line: Line) -> _Gutter:
-    for segment in line.segments(_LEAST_GUTTER):
-        left, right = segment[0].left, segment[-1].right
+    for left, right in _spans(line, gutter[-1][1]):
         gutter = [
             (a, b) for start, end in gutter for a, b in ((start, min(end, left)), (max(start, right), end)) if b - a > 2
         ]
     return gutter
+
+
+def _cut(gutter: _Gutter, name: float, body: Sequence[Line]) -> float:
+    """Where cells begin flush with the column's name, or else at the widest strip that is free."""
+    is_flush = any(abs(word.left - name) < _FLUSH for line in body for word in line.words)
+    is_at_name = is_flush and gutter[-1][1] > name - _FLUSH
+    return (gutter[-1] if is_at_name else max(gutter, key=lambda free: free[1] - free[0]))[1] - 1
+
+
+def _spans(line: Line, column: float) -> Iterator[tuple[float, float]]:
+    """However narrow the gap before it, a word that is flush with the column's name begins a cell."""
+    for segment in line.segments(_LEAST_GUTTER):
+        flush = (at for at, word in enumerate(segment) if at and abs(word.left - column) < _FLUSH)
+        for start, end in pairwise([0, *flush, len(segment)]):
+            yield segment[start].left, segment[end - 1].right
 
 
 def _is_heading(line: Line, before: Line) -> bool:

@@ -16,6 +16,7 @@ from tracedata.formats.prose.adapters.pdf.lines import (
     lines_of,
     with_side_heads_first,
 )
+from tracedata.formats.prose.adapters.pdf.link_column import with_links_below
 from tracedata.formats.prose.adapters.pdf.margins import take_out_margins
 from tracedata.formats.prose.adapters.pdf.page import Page, Rule, merged
 from tracedata.formats.prose.adapters.pdf.paragraphs import Typesetting
@@ -45,7 +46,7 @@ def passages_of(content: bytes, path: Path) -> list[Passage]:
     for kind, group in groupby(stream, key=type):
         run: list[Any] = list(group)
         if kind is Line:
-            passages += _paragraphs(with_side_heads_first(run), typesetting)
+            passages += _paragraphs(with_links_below(with_side_heads_first(run)), typesetting)
         else:
             passages += (one for bands in _tables(run) for one in _table(bands, typesetting))
     return passages
@@ -120,7 +121,7 @@ def _tables(bands: Sequence[Band]) -> Iterator[list[Band]]:
                 continue
         if band.page != widest.page:
             _line_up(band, widest)
-        if is_next_page and len(table) > 1 and _is_rest_of(before, band):
+        if is_next_page and (len(table) > 1 or any(map(wording.force, _texts(before)))) and _is_rest_of(before, band):
             for cell, rest in zip(before.cells, band.cells, strict=True):
                 cell.lines += rest.lines
             before.page, before.bottom = band.page, band.bottom

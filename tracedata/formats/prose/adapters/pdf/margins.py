@@ -12,9 +12,11 @@ from tracedata.formats.prose.rules import labels, wording
 from tracedata.formats.prose.rules.ids import Ids
 
 _MARGIN, _MOST_LINES = 0.14, 6  # of the page's height; at each end
+_DEEP_MARGIN = 0.22  # where the page's number stands that far in
 _LEAST_PAGES = 3  # of a header that names its chapter
 _PAGE_NUMBER = re.compile(r"(?i)[-– ]*((page|seite|p\.) )?(\d+|[ivx]+)( ?(/|of|von) ?\d+)?[-– ]*")
 _NAMED_PAGE = re.compile(r"(?i)\b(page|seite) (\d+|[ivx]+)\b")
+_COUNTED_PAGE = re.compile(r"(?i)\b(page|seite) \w+ (of|von) \d+")
 _LONE_NUMBER = re.compile(r"(?<![\w.-])(\d+(-\d+)?|[ivx]+)(?!\w|[.-]\w)")  # and no part of an id
 
 
@@ -59,8 +61,12 @@ def take_out_margins(pages: Sequence[Page]) -> list[str]:
 def _outermost(page: Page, is_top: bool) -> Iterator[_Outer]:
     """From the edge inwards."""
     limit, edge = _MARGIN * page.height, 0 if is_top else page.height
-    lines = lines_of((word for word in page.words if abs(word.baseline - edge) < limit + 40), page.number)
+    deepest = _DEEP_MARGIN * page.height
+    lines = lines_of((word for word in page.words if abs(word.baseline - edge) < deepest + 20), page.number)
     lines = lines if is_top else lines[::-1]
+    numbered = [line for line in lines if _COUNTED_PAGE.search(line.text)]
+    numbered += [line for line in lines[:1] if line.text.isdecimal()]
+    limit = max([limit, *(depth for line in numbered if (depth := abs(line.baseline - edge)) < deepest)])
     for at, line in enumerate(lines[:_MOST_LINES]):
         label = labels.label_of(line.text)
         is_of_a_requirement = label and label.role in ("link", "text", "part")
@@ -68,7 +74,7 @@ def _outermost(page: Page, is_top: bool) -> Iterator[_Outer]:
             return
         is_sentence = line.text.endswith((".", ":", ";", ",")) or (line.text[:1].islower() and "/" not in line.text)
         is_body = is_sentence or bool(wording.force(line.text) or label or Ids().is_one(line.text.strip("[]:")))
-        is_body &= not _PAGE_NUMBER.fullmatch(line.text)
+        is_body &= not (_PAGE_NUMBER.fullmatch(line.text) or (label and _COUNTED_PAGE.search(line.text)))
         is_apart = all(abs(inner.baseline - line.baseline) > 1.8 * line.size for inner in lines[at + 1 : at + 2])
         yield _Outer(line, line.baseline - edge, _likeness(line, is_body), is_body, is_apart)
 

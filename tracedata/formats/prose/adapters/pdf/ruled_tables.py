@@ -52,6 +52,9 @@ def take_out_bands(page: Page, stacked: set[tuple[int, ...]]) -> list[Band]:
     _fill(bands, page)
     # Where only the columns have borders, the rows are found as in a table that has none.
     stacked |= {_borders(band) for band in bands if _is_stack_of_rows(band)}
+    for above, band in reversed([*pairwise(bands)]):
+        if not band.lines and band.top - above.bottom < SLACK:
+            above.bottom = band.bottom  # an empty row does not end its table
     bands = [band for band in bands if band.lines and _borders(band) not in stacked]
     taken = {id(word) for band in bands for cell in band.cells for word in cell.words}
     page.words = [word for word in page.words if id(word) not in taken]
