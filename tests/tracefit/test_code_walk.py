@@ -105,6 +105,19 @@ def test_a_link_turns_suspect_only_when_its_functions_code_changes(findings, edi
     assert {one for one in findings() if one[0] == "suspect"} == {("suspect", *STORM), ("suspect", *HEATER)}
 
 
+def test_reports_that_quote_a_marker_are_no_code(tracefit, edit):
+    edit("code/climate.py", "Implements: GH-2", "@llr GH-2")
+    edit("code/climate.py", "> STORM", ">= STORM")
+    edit("code/climate.py", "def is_stormy(wind_speed):", "def is_stormy(wind_speed):  # @llr GH-2")
+    before = open_workspace([]).levels[1].requirements.ids
+    listed = tracefit("check", "--junit", "code/found.xml", "--markdown", "code/found.md", expect=1)
+    Path("code/found.txt").write_text(listed.stdout)
+    Path("code/found.json").write_text(tracefit("check", "--json", expect=1).stdout)
+    tracefit("report", "-o", "code/found.html")
+    assert all("@llr" in Path(f"code/found.{ending}").read_text() for ending in ("xml", "txt", "json", "html"))
+    assert open_workspace([]).levels[1].requirements.ids == before
+
+
 def test_a_moved_function_keeps_its_decisions(tracefit, findings, edit, accept):
     accept(HEATER)
     accept(("GH-1", HEATER[1]), "reject")

@@ -34,7 +34,25 @@ _SAYS_GENERATED = re.compile(
 _HEADER = re.compile(rb'(?:[\s\xef\xbb\xbf]++|(?://|#|--)[^\n]*+|/\*.*?(?:\*/|\Z)|""".*?"""|<[!?][^>]*+>)+', re.DOTALL)
 _HEADER_BYTES = 3000
 # Records and data, which may repeat a marker but hold none of their own.
-_RECORDS = (".patch", ".diff", ".orig", ".rej", ".log", ".csv", ".tsv", ".jsonl", ".lock", ".map", "tracefit.toml")
+_RECORDS = (
+    ".patch",
+    ".diff",
+    ".orig",
+    ".rej",
+    ".log",
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".lock",
+    ".map",
+    "tracefit.toml",
+)
+# So do test results, and what `check` and `report` write: both quote code.
+_REPORT = re.compile(
+    rb'(?:<\?xml[^>]*>)?\s*<testsuites?\b|## tracefit |(?:unread|renamed|suspect) {4}|.{0,200}"generator" content="tracefit',
+    re.DOTALL,
+)
 
 
 class _Rules(NamedTuple):
@@ -96,6 +114,8 @@ class FileSearch:
             waiting += reversed(folders)
 
     def says_generated(self, path: str, content: bytes) -> bool:
+        if not language_of(path) and _REPORT.match(content):
+            return True
         header = b"generated" in content[:_HEADER_BYTES].lower() and _HEADER.match(content, 0, _HEADER_BYTES)
         if not (header and _SAYS_GENERATED.search(header[0])) or self._is_named(path):
             return False

@@ -28,6 +28,16 @@ class Shares(NamedTuple):
     best_cosine: float
 
 
+class _Block(NamedTuple):
+    """The candidates of some sources."""
+
+    targets: Indices
+    shares: Scores
+    of_file: Floats
+    views: Features
+    plain: Features
+
+
 class _View:
     """In standard deviations from each source's mean. Half of the deviation is that of a typical source, so that
     one which matches nothing well stays unsure."""
@@ -84,16 +94,21 @@ def share_out(
         own, columns = (by_best, files[best]) if passages.by_file else (by_passage, passages.of_target[best])
         views = {f"file_{name}": _taken(values, files[best]) for name, values in by_file.items()}
         views |= {f"function_{name}": _taken(values, columns) for name, values in own.items()}
-        plain = {name: _taken(raws[name], files[best]) for name in ("words", "meaning") if name in raws}
-        blocks.append((best.ravel(), _taken(shares, best), of_file, views, plain))
-    targets, shares, of_file = (np.concatenate([block[at] for block in blocks]) for at in range(3))
+        plain: Features = {name: _taken(raws[name], files[best]) for name in ("words", "meaning") if name in raws}
+        blocks.append(_Block(best.ravel(), _taken(shares, best), of_file, views, plain))
+    pairs = np.column_stack([np.arange(height).repeat(kept), np.concatenate([block.targets for block in blocks])])
     return Shares(
-        Candidates(np.column_stack([np.arange(height).repeat(kept), targets]), (height, width)),
-        np.log(shares + 1e-9),
-        of_file,
-        *({name: np.concatenate([block[at][name] for block in blocks]) for name in blocks[0][at]} for at in (3, 4)),
+        Candidates(pairs, (height, width)),
+        np.log(np.concatenate([block.shares for block in blocks]) + 1e-9),
+        np.concatenate([block.of_file for block in blocks]),
+        _joined([block.views for block in blocks]),
+        _joined([block.plain for block in blocks]),
         float(best_cosine) if "meaning" in of_passages else 1.0,
     )
+
+
+def _joined(parts: list[Features]) -> Features:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _weighted(views: Mapping[str, Floats]) -> Floats:
