@@ -102,7 +102,7 @@ def read_pair_table(path: Path, complete: bool = False) -> Project:
     rows = pair_rows(columns, str(path), places.__getitem__)
     if (rows.labels == UNKNOWN).all():
         raise UserError(f"{path} has no labels. Add a column 'label', with 1 for a link and 0 for a non-link.")
-    left_out += [f"{places[row]}: no label" for row in np.flatnonzero(rows.labels == UNKNOWN)]
+    left_out += [f"{places[row]}: no label" for row in np.flatnonzero(rows.labels == UNKNOWN).tolist()]
     project = rows.project(str(path), left_out)
     is_matrix = complete or project.known.is_link.all()
     kind = Project if is_matrix else ListedPairs
@@ -156,7 +156,7 @@ def _read_csv(path: Path, left_out: list[str]) -> _Read:
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"{table.place(number)}: two columns are named '{twice[0]}'. Rename one.")
     rows = list(table.body(start + 1, len(header), left_out))
-    return {name: [cells[at] for _, cells in rows] for at, name in enumerate(header)}, [place for place, _ in rows]
+    return {name: [row.cells[at] for row in rows] for at, name in enumerate(header)}, [row.place for row in rows]
 
 
 def _read_json_lines(path: Path, left_out: list[str]) -> _Read:

@@ -208,7 +208,7 @@ class _TableReader:
             self._place_in_outline(item, cells)
         if is_struck:
             item.id, item.skipped = item.id or self._table.struck.get((row.number, columns.id or 0), ""), STRUCK
-        elif doubt := doubt_in(item.text) or doubt_in(item.title):
+        elif doubt := item.text and (doubt_in(item.text) or doubt_in(item.title)):
             item.doubtful_status = doubt
         elif (cell.get("heading") and not item.text) or vocabulary.role_of_type(item.type) == "heading":
             item.skipped, self._section = HEADING, item.title or item.text
