@@ -50,7 +50,8 @@ _RECORDS = (
 )
 # So do test results, and what `check` and `report` write: both quote code.
 _REPORT = re.compile(
-    rb'(?:<\?xml[^>]*>)?\s*<testsuites?\b|## tracefit |(?:unread|renamed|suspect) {4}|.{0,200}"generator" content="tracefit',
+    rb"(?:<\?xml[^>]*>)?\s*<testsuites?\b|## tracefit |(?:unread|renamed|suspect) {4}"
+    rb'|.{0,200}"generator" content="tracefit',
     re.DOTALL,
 )
 
