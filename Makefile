@@ -14,8 +14,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no \
-		train/two_stage.py --data example --fold 1/4 \
-		--model cross-encoder/ms-marco-MiniLM-L6-v2 --output $(DEMO)/model
+		train/bi_encoder.py --data example --fold 1/4 --recipe contrastive --output $(DEMO)/model
 	@$(BIN)/python examples/demo_summary.py $(DEMO)/model
 
 test: install
