@@ -119,7 +119,7 @@ class Method(ABC):
         """`rule_search`, unless the user asks for a kind of rule or a goal."""
         if not kind and (not goal or self.is_calibrated):
             return self.rule_search
-        if goal and not isinstance(goal, str):
+        if goal is not None and not isinstance(goal, str):
             raise UserError("Only the ranker, with its own rule, can cut at a recall or a count. Cut at f1 or f2.")
         return RuleSearch(goal or RuleSearch.f_score, (kind,) if kind else RuleSearch.kinds)
 

@@ -57,7 +57,7 @@ class Evidence:
     @property
     def belief(self) -> Scores:
         """The log of a pair's weight against "no link"."""
-        return _SHARPNESS * (self.similarity.clip(max=100) - _NO_LINK)
+        return np.asarray(_SHARPNESS * (self.similarity.clip(max=100) - _NO_LINK))
 
     @cached_property
     def features(self) -> Features:

@@ -52,8 +52,8 @@ def _from_format_1(stored: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _names(weights: Weights) -> list[set[str]]:
-    parts = weights.texts, weights.shape.features, weights.known.features, *dict(weights.links_left).values()
-    return [set(part) for part in parts]
+    quantiles = weights.links_left.model_dump().values()
+    return [{*weights.texts}, {*weights.shape.features}, {*weights.known.features}, *map(set, quantiles)]
 
 
 def fingerprint(texts: Texts) -> str:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tracedata.pairs import Labels, Scores
@@ -100,10 +102,11 @@ class Feedback:
 
     def _answers_of_ends(self) -> Features:
         """An end whose likely pairs were rejected must find its link among those that are left."""
-        features, chances, known = {}, self._chances, np.flatnonzero(self.is_known)
+        features: Features = {}
+        chances, known = self._chances, np.flatnonzero(self.is_known)
         is_link = self.is_link[known]
 
-        def of_others(values: Scores, side: int) -> Scores:
+        def of_others(values: NDArray[Any], side: int) -> Scores:
             ends = self._candidates.ends[side]
             totals = np.bincount(ends[known], values, self._candidates.shape[side]).astype(np.float32)[ends]
             totals[known] -= values
@@ -176,7 +179,8 @@ class Feedback:
 
     def _begun_ends(self) -> Inputs:
         """Whether the links were listed text by text, as when the documents have grown: those begun are then done."""
-        features, sure = {}, self._chances**2
+        features: dict[str, Any] = {}
+        sure = self._chances**2
         for side, name in enumerate(SIDES):
             ends, counts = self._candidates.ends[side], self._links.sum(axis=1 - side)
             of_ends = np.bincount(ends, sure)

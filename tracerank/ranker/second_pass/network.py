@@ -35,7 +35,8 @@ class Network(Settings):
         varying = [name for name, values in inputs.items() if np.ndim(values)]
         constant = {INTERCEPT: 1} | {name: value for name, value in inputs.items() if name not in varying}
         bias = np.sum([value * np.array(self.features[name]) for name, value in constant.items()], axis=0)
-        weights, units = np.array([self.features[name] for name in varying], np.float32), np.float32(self.units)
+        weights = np.array([self.features[name] for name in varying], np.float32)
+        units = np.array(self.units, np.float32)
         corrected = odds.astype(float)
         for start in range(0, len(odds), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -88,7 +89,7 @@ def fit_network(examples: list[Examples], units: int, steps: int, decay: float) 
         is_on = sums > 0
         is_on[:, 0] = True
         sums *= is_on
-        errors = np.float32((probability(odds[rows] + sums @ outer) - is_link[rows]) * importance[rows])
+        errors = ((probability(odds[rows] + sums @ outer) - is_link[rows]) * importance[rows]).astype(np.float32)
         slopes = batch.T @ (errors[:, None] * outer * is_on)
         slopes[:-1] += decay * inner[:-1]
         rate = _RATE * min(1, (step + 1) / _WARM_UP) * (1 - step / steps)
