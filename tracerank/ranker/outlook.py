@@ -10,7 +10,7 @@ import numpy as np
 from tracedata.support.settings import Settings
 
 STOPPING_RECALL = 0.9
-_QUANTILES = {"low": 0.1, "high": 0.9, "at_most": 0.8}
+_QUANTILES = {"low": 0.1, "high": 0.9}
 # Made-up reviews that are this many times off, so that a fit on few projects cannot promise a narrow interval.
 _DOUBTS, _TIMES_OFF = 10, 3
 
@@ -22,7 +22,7 @@ class Outlook:
     expected: int
     low: int
     high: int
-    may_stop: bool  # whether the known links are 90% of all, four times in five
+    may_stop: bool  # whether the known links are 90% of all, even if `high` are left
 
 
 class Progress(NamedTuple):
@@ -40,17 +40,16 @@ class Interval(Settings):
 
     low: dict[str, float]
     high: dict[str, float]
-    at_most: dict[str, float]  # for stopping
 
     def outlook(self, progress: Progress, open_pairs: int) -> Outlook:
-        low, high, at_most = (
+        low, high = (
             (progress.expected + 1) * math.exp(sum(weights[name] * at for name, at in progress.features.items())) - 1
-            for weights in (self.low, self.high, self.at_most)
+            for weights in (self.low, self.high)
         )
         expected = round(progress.expected)
         least, most = int(np.clip(round(low), 0, expected)), int(np.clip(round(high), expected, open_pairs))
         may_stop = progress.links > 0 and progress.links >= STOPPING_RECALL * (
-            progress.links + min(round(at_most), most)
+            progress.links + most
         )
         return Outlook(expected, least, most, may_stop)
 
