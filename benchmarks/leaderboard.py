@@ -1,9 +1,10 @@
 """docs/leaderboard.md, from the results.csv of each sweep in benchmarks/results.
 
 python benchmarks/leaderboard.py > docs/leaderboard.md
+
+TRACEFIT_DATA must name the folder that holds wide.csv, for its families.
 """
 
-import json
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 
 from sweeps.registry import known_methods
 from sweeps.report.published import published_figures
+from tracedata.benchmarks.families import collections
 from tracedata.benchmarks.registry import benchmarks
 
 HERE = Path(__file__).parent
@@ -82,12 +84,6 @@ def table(results: pd.DataFrame, metric: str, datasets: Sequence[str], protocol:
     yield ""
 
 
-def by_family(results: pd.DataFrame) -> pd.DataFrame:
-    """A family's projects count as one data set. Each has as many folds, so their mean is that of the projects."""
-    families = json.loads((HERE / "results" / "ranker-wide" / "sweep.json").read_bytes())["families"]
-    return results.assign(dataset=results["dataset"].map(families))
-
-
 def title_of(sweep: str) -> str:
     return tomllib.loads((HERE / "experiments" / f"{sweep}.toml").read_text(encoding="utf-8"))["title"]
 
@@ -106,7 +102,7 @@ def page() -> Iterator[str]:
     for sweep, of_sweep in results[~results["sweep"].isin(MAIN)].groupby("sweep"):
         yield f"## {title_of(sweep)}\n"
         if sweep == "ranker-wide":
-            of_sweep = by_family(of_sweep)
+            of_sweep["dataset"] = of_sweep["dataset"].map(collections()["wide"])
         for protocol, rows in of_sweep.groupby("protocol", sort=False):
             for metric in ("f2", "map" if protocol == "cross-project" else "average_precision"):
                 yield f"### `{protocol}`, {METRICS[metric]}"
