@@ -53,7 +53,7 @@ def test_python_gives_what_the_command_writes(suggest, example, tiny_encoder):
     for inputs in ([frames[0].set_index("id"), example / "targets.csv", frames[2]], frames, [example]):
         pd.testing.assert_frame_equal(api.suggest(*inputs, encoder=tiny_encoder, explain=True), written)
     with pytest.raises(api.UserError, match="the targets frame has no column of ids"):
-        api.suggest(frames[0], frames[1][["text"]])
+        api.suggest(frames[0], pd.DataFrame({"text": ["Barrier motor", "Road lamp"]}))
 
 
 def test_python_takes_the_commands_other_options(suggest, example, tiny_encoder, write_project):
