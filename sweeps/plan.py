@@ -35,6 +35,7 @@ class Unit:
     seed: int
     method: MethodConfig
     fold: int  # from 1
+    bf16_on_cpu: bool = True
 
     @cached_property
     def group(self) -> str:
@@ -76,7 +77,7 @@ class Unit:
         return make_fold(self.protocol, self.dataset, others, self.sweep.config.folds, self.fold - 1, self.seed)
 
     def build(self, stages: Sequence[Point]) -> Method:
-        return self.sweep.build(self.method, stages)
+        return self.sweep.build(self.method, stages, self.bf16_on_cpu)
 
     def store(self, folder: SweepFolder) -> FitStore:
         return FitStore(folder.path, self.group, self.sweep.config.disk_budget_gb)
@@ -126,8 +127,9 @@ class Sweep:
             for fold in range(1, 2 if protocol == "cross-project" else config.folds + 1)[: config.scored_folds]
         ]
 
-    def build(self, method: MethodConfig, stages: Sequence[Point]) -> Method:
-        name, execution = method.method or method.name, self.config.execution.model_dump()
+    def build(self, method: MethodConfig, stages: Sequence[Point], bf16_on_cpu: bool = True) -> Method:
+        name = method.method or method.name
+        execution = {**self.config.execution.model_dump(), "bf16_on_cpu": bf16_on_cpu}
         setup = Setup(name, method.model, method.max_length, tuple(stages), execution, method.cut)
         if method.scores:
             built: Method = self._given_scores(method.scores, tuple(method.datasets or self.config.datasets))

@@ -63,6 +63,11 @@ def local_hardware() -> Hardware:
     return Hardware(torch.device("cuda" if torch.cuda.is_available() else "cpu"), "fp32", rank=0, processes=1)
 
 
+def cpu_has_bf16() -> bool:
+    """Without these instructions torch emulates bf16, which is much slower than fp32."""
+    return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+
+
 def check_processes(joined: int) -> None:
     if (launched := int(os.environ.get("WORLD_SIZE", "1"))) != joined:
         raise UserError(
@@ -123,7 +128,7 @@ def _precision(execution: Execution, device: torch.device) -> str:
     elif device.type == "cuda":
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     else:
-        precision = "fp32"
+        precision = "bf16" if execution.bf16_on_cpu and cpu_has_bf16() else "fp32"
     if launcher not in ("no", precision):
         raise UserError(f"Accelerate is set to {launcher} but the precision is {precision}. Set only one.")
     if precision == "fp16" and device.type == "cpu":

@@ -15,7 +15,7 @@ from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Fitted, Setup, Snapshot, StagedMethod, Task
 from tracetrain.data.stage_data import check_task
-from tracetrain.options import TRAINING_VERSION, Execution
+from tracetrain.options import MIXED_VERSION, TRAINING_VERSION, Execution
 from tracetrain.recipe import Recipe, load_recipe
 from tracetrain.runs.plan import check_fit
 
@@ -79,9 +79,7 @@ class FineTuning(StagedMethod):
             from tracetrain.hardware import find_hardware
 
         hardware = find_hardware(self.execution)
-        # Sentence encoders were once scored in the precision that they trained in. Those fits are not used.
-        rescored = self.recipe.kind.fits_threshold and hardware.precision != "fp32"
-        return [hardware.device.type, hardware.precision, *(["scored in fp32"] if rescored else [])]
+        return [hardware.device.type, hardware.precision, *([] if hardware.precision == "fp32" else [MIXED_VERSION])]
 
     def fit(self, task: Task) -> Fitted:
         with self._trainer(task, show_progress=True) as trainer:

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ def solve(unit: Unit, fold: Fold, fits: FitCache, advance: Callable[[], None] = 
         "seconds": round(sum(fit.seconds for fit in fits.used.values()), 1),
         "metrics": measure(scored, predicted, fold.outer.truth),
         "oracle": oracle(scored, fold.outer.truth),
+        "runtime": method.runtime() if method.epochs else None,
         "settings": settings,
         "rule": asdict(rule),
         "trials": search.trials,
@@ -61,6 +62,7 @@ def work_on(unit: Unit, folder: SweepFolder, wait: bool = True, advance: Callabl
 
     Without `wait`, raises filelock's Timeout if another worker has the unit.
     """
+    unit = replace(unit, bf16_on_cpu=folder.allows_bf16_on_cpu)
     fits = FitCache(unit.store(folder), unit.sweep.config.processes_per_fit, unit.sweep.sources[unit.method.name])
     with folder.lock(unit.name, wait):
         if not folder.is_done(unit.name):

@@ -26,13 +26,18 @@ class SweepFolder:
         names = [path.name for path in self.path.glob("[!.]*")]
         if names and _MANIFEST not in names:
             raise UserError(f"{self.path} holds files that are not from a sweep. Choose a new or empty --output.")
-        manifest = {"format": FORMAT, **manifest}
+        manifest = {"format": FORMAT, "bf16_on_cpu": self.allows_bf16_on_cpu, **manifest}
         if not names or self.manifest() != manifest:
             write_json(self.path / _MANIFEST, manifest)
 
     @property
     def has_manifest(self) -> bool:
         return (self.path / _MANIFEST).is_file()
+
+    @property
+    def allows_bf16_on_cpu(self) -> bool:
+        """A manifest that does not say so is of a sweep whose stored fits are in fp32."""
+        return not self.has_manifest or bool(self.manifest().get("bf16_on_cpu"))
 
     def manifest(self) -> dict[str, Any]:
         if not self.has_manifest:

@@ -16,6 +16,7 @@ from transformers import AutoTokenizer
 from tracerank.method import Task
 from tracetrain.cross_encoder.loading import load_for_training
 from tracetrain.data.stage_data import stage_data
+from tracetrain.fast import cpu_layers
 from tracetrain.fast.packing import Packing
 from tracetrain.freezing import stage_parameters
 from tracetrain.recipe import Recipe, Stage, load_recipe
@@ -80,6 +81,14 @@ def test_the_attention_that_dropout_uses(encoder, example, batch, family):
     assert "1e-12," in config.read_text().split("attention_probs_dropout_prob")[1][:12]
     case = (files, load_recipe("standard", max_length=40), example.texts, batch)
     assert_equals_stock(first_gradient(*case, {}), *case)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "mpnet", "modernbert"])
+def test_bf16_gives_the_gradient_of_fp32_but_for_rounding(encoder, example, batch, family, monkeypatch):
+    monkeypatch.setattr(cpu_layers, "_MULTIPLICATIONS_WORTH_A_KERNEL", 0)
+    case = (encoder(family), load_recipe("standard", max_length=80), example.texts, batch)
+    exact, mixed = (torch.cat([*map(torch.flatten, first_gradient(*case, {"bf16": on})[0].values())]) for on in (0, 1))
+    assert 1e-4 < (mixed - exact).norm() / exact.norm() < 0.1
 
 
 def whole_model_recipe(kind):

@@ -35,7 +35,7 @@ def test_a_stopped_run_resumes_and_a_new_one_gives_the_same_weights(tracefit, na
     stored = ("--recipe", f"{name}/finished/recipe.toml")
     assert "already holds this run" in tracefit(*RUN, *stored, "--output", f"{name}/finished").stderr
     assert "Resuming from" in tracefit(*RUN, *stored, "--output", f"{name}/stopped").stderr
-    tracefit(*RUN, *stored, "--output", f"{name}/new")
+    tracefit(*RUN, *stored, "--precision", "fp32", "--output", f"{name}/new")
     expected, *ours = (
         safetensors.torch.load_file(f"{name}/{run}/model.safetensors") for run in ("finished", "stopped", "new")
     )

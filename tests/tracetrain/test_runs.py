@@ -11,6 +11,7 @@ from filelock import FileLock
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tracerank.machine import usable_cores
+from tracetrain.hardware import cpu_has_bf16
 
 TINY = ("--model", "tiny-random", "--max-length", "32")
 RUN = ("--data", "example", *TINY, "--fold", "1/4")
@@ -79,6 +80,7 @@ def test_two_ranks_resume_and_match_one_process(encoder, root, tracefit, kill_wh
         '[[stages]]\nlayers = "2-3"\nlearning_rate = 1e-4\nepochs = 2\nbatch_size = 160\n'
     )
     run = ["--data", "example", "--model", encoder().name, "--max-length", "24", "--fold", "2/3", "--recipe", recipe]
+    run += ["--precision", "fp32"]
     tracefit("train", *run, "--output", tmp_path / "one")
     launch = [*loopback_only, sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     launch += ["--main_process_ip=127.0.0.1", root / "train" / "fine_tune.py", *run, "--output", tmp_path / "two"]
@@ -93,13 +95,15 @@ def test_two_ranks_resume_and_match_one_process(encoder, root, tracefit, kill_wh
     assert two == pytest.approx(one, abs=1e-5)
 
 
-def test_mixed_precision_stays_close(unbroken, command, tmp_path):
-    subprocess.run([command, "train", *RUN, "--precision", "bf16", "--output", tmp_path], check=True)
-    ours, exact = (
+def test_bf16_is_the_default_where_the_cpu_has_it_and_stays_close_to_fp32(unbroken, command, tmp_path):
+    default, other = ("bf16", "fp32") if cpu_has_bf16() else ("fp32", "bf16")
+    assert json.loads((unbroken / "run.json").read_text())["precision"] == default
+    subprocess.run([command, "train", *RUN, "--precision", other, "--output", tmp_path], check=True)
+    one, two = (
         [float(r["value"]) for r in rows(f / "curves.csv") if r["name"] == "loss"] for f in (tmp_path, unbroken)
     )
-    assert ours != exact
-    assert ours == pytest.approx(exact, abs=0.02)
+    assert one != two
+    assert one == pytest.approx(two, abs=0.02)
 
 
 def test_a_finished_run_is_left_as_it_is(unbroken, tracefit, refused):

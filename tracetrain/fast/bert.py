@@ -10,7 +10,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from tracetrain.fast.encoder import PackedEncoder
-from tracetrain.fast.packing import Packing
+from tracetrain.fast.packing import Packing, as_multiplied
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,8 @@ class PackedBert(PackedEncoder):
                 attended, hidden = self._attend_from_first_tokens(layer, hidden, packing, bias)
             else:
                 *projections, dropout = self._family.attention(layer)
-                attended = packing.attend([project(hidden) for project in projections], self._heads, dropout, bias)
+                tokens = as_multiplied(hidden)
+                attended = packing.attend([project(tokens) for project in projections], self._heads, dropout, bias)
             hidden = self._family.after_attention(layer, attended, hidden)
         return hidden
 

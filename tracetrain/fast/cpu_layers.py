@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from tracedata.support.errors import say
 from tracerank.machine import cpu_name
+from tracetrain.fast.packing import as_multiplied
 
 _LEVELS = 2**16  # the dropout rate is rounded to a multiple of 1 / _LEVELS
 _ONEDNN_IS_FASTER = (
@@ -37,10 +38,10 @@ class WideLinear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         large = input.numel() * self.out_features >= _MULTIPLICATIONS_WORTH_A_KERNEL
-        if not (large and input.is_cpu and input.dtype == torch.float32) or torch.is_autocast_enabled("cpu"):
+        if not (large and input.is_cpu and self.weight.dtype == torch.float32):
             return super().forward(input)
-        rows = input.reshape(-1, self.in_features)
-        output: Tensor = _Product.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        rows, weight = map(as_multiplied, (input.reshape(-1, self.in_features), self.weight))
+        output: Tensor = _Product.apply(rows, weight, self.bias)  # type: ignore[no-untyped-call]
         return output.view(*input.shape[:-1], -1)
 
 
@@ -54,9 +55,11 @@ class _Product(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (gradient,), (input, weight) = gradients, ctx.saved_tensors
         for_input, for_weight, for_bias = ctx.needs_input_grad
+        # In bf16, torch's own product is oneDNN's too, and it reads a transposed matrix without a copy.
+        multiply = _linear if input.dtype == torch.float32 else nn.functional.linear
         return (
-            _linear(gradient, weight.t()) if for_input else None,
-            _linear(gradient.t(), input.t()) if for_weight else None,
+            multiply(gradient, weight.t()) if for_input else None,
+            multiply(gradient.t(), input.t()) if for_weight else None,
             gradient.sum(dim=0) if for_bias else None,
         )
 

@@ -1,6 +1,7 @@
 """A batch whose tokens lie end to end with no padding. Only attention needs to know where a pair ends."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 
 import torch
@@ -15,6 +16,7 @@ class Packing:
         self.lengths: list[int] = attention_mask.sum(dim=1).tolist()
         self.mask = attention_mask[:, : max(self.lengths)].bool()
         self._places = self.mask.flatten().nonzero().squeeze(1)
+        self._has_padding = min(self.lengths) < max(self.lengths)
 
     @staticmethod
     def suits(attention_mask: Tensor | None) -> bool:
@@ -25,8 +27,8 @@ class Packing:
 
     @property
     def pad_attention(self) -> bool:
-        """Many small calls cost a GPU more than the padding in one attention call."""
-        return not self.mask.is_cpu
+        """Many small calls cost a GPU more than the padding in one, and in bf16 a CPU compiles a kernel for each."""
+        return not self.mask.is_cpu or torch.is_autocast_enabled("cpu")
 
     @property
     def positions(self) -> Tensor:
@@ -34,11 +36,13 @@ class Packing:
         return self._places % self.mask.shape[1]
 
     def pack(self, padded: Tensor) -> Tensor:
-        return padded[:, : self.mask.shape[1]].flatten(0, 1).index_select(0, self._places)
+        tokens = padded[:, : self.mask.shape[1]].flatten(0, 1)
+        return tokens.index_select(0, self._places) if self._has_padding else tokens
 
     def pad(self, packed: Tensor) -> Tensor:
-        padded = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy(0, self._places, packed)
-        return padded.view(*self.mask.shape, -1)
+        if self._has_padding:
+            packed = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy_(0, self._places, packed)
+        return packed.unflatten(0, self.mask.shape)
 
     def attend(self, projected: Sequence[Tensor], heads: int, dropout: nn.Dropout, bias: Tensor | None) -> Tensor:
         """From packed queries, keys and values. `bias` is added to the scores, by the two tokens' positions."""
@@ -48,16 +52,17 @@ class Packing:
             rate = dropout.p if dropout.training else 0.0
             if rate and query.is_cpu:  # torch has no fused CPU kernel with dropout
                 scores = (query * query.shape[3] ** -0.5) @ key.transpose(2, 3)
-                attended = dropout((scores if mask is None else scores + mask).softmax(dim=3)) @ value
+                attended = dropout((scores if mask is None else scores.add_(mask)).softmax(dim=3)) @ value
             else:
                 attended = functional.scaled_dot_product_attention(query, key, value, mask, rate)
             return torch.flatten(attended.transpose(1, 2), 2)
 
         if self.pad_attention:
-            mask = torch.where(self.mask[:, None, None], 0.0 if bias is None else bias, -torch.inf)
-            return self.pack(attention([self.pad(part) for part in projected], mask))
+            if self._has_padding:
+                bias = self._padding_bias if bias is None else bias + self._padding_bias
+            return self.pack(attention([self.pad(part) for part in projected], bias))
         runs = [(len(list(run)), length) for length, run in groupby(self.lengths)]
-        pieces = (part.float().split([count * length for count, length in runs]) for part in projected)
+        pieces = (part.split([count * length for count, length in runs]) for part in projected)
         attended = (
             attention(
                 [part.unflatten(0, (count, length)) for part in parts],
@@ -65,6 +70,14 @@ class Packing:
             )
             for (count, length), *parts in zip(runs, *pieces, strict=True)
         )
-        # In bf16, oneDNN would compile a kernel for each of these small products.
-        with torch.autocast("cpu", enabled=False):
-            return torch.cat([piece.flatten(0, 1) for piece in attended])
+        return torch.cat([piece.flatten(0, 1) for piece in attended])
+
+    @cached_property
+    def _padding_bias(self) -> Tensor:
+        return as_multiplied(torch.where(self.mask[:, None, None], 0.0, -torch.inf))
+
+
+def as_multiplied(values: Tensor) -> Tensor:
+    """In the type that mixed precision would cast it to for each product."""
+    device = values.device.type
+    return values.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else values

@@ -38,7 +38,7 @@ class Options:
     public: Public = False
     report_to: Annotated[list[str] | None, Option(metavar="LOGGER", help="Such as tensorboard.")] = None
     precision: Annotated[
-        Literal["auto", "fp32", "bf16", "fp16"], Option(help="auto is mixed on a GPU and fp32 on a CPU.")
+        Literal["auto", "fp32", "bf16", "fp16"], Option(help="auto is mixed where the hardware has it, else fp32.")
     ] = "auto"
     cpu: Annotated[bool, Option("--cpu", help="Leave any GPU unused.")] = False
     threads: Annotated[int | None, Option(min=1, help="CPU threads a process; else its share.")] = None

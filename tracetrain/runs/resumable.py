@@ -34,7 +34,8 @@ class ResumableTraining:
     ) -> None:
         self._trainer, self._plan, self._folder = trainer, plan, folder
         self._hardware, self._stages = trainer.link_model.runtime.hardware, range(len(trainer.recipe.stages))
-        self._record = {"identity": {**plan.identity(), "script": script}, **plan.public_facts()}
+        hardware = {"precision": self._hardware.precision, "processes": self._hardware.processes}
+        self._record = {"identity": {**plan.identity(), "script": script}, **plan.public_facts(), **hardware}
         self._resume_folder = folder / "resume"
         trainer.link_model.show_progress = True
         report_progress(trainer, trainer.stage_title)
@@ -107,8 +108,7 @@ class ResumableTraining:
         for path in sorted((self._resume_folder / "final").iterdir(), key=lambda path: path.name == "config.json"):
             shutil.rmtree(folder / path.name, ignore_errors=True)  # a module's folder, from before a kill
             path.replace(folder / path.name)
-        hardware = {"precision": self._hardware.precision, "processes": self._hardware.processes}
-        write_run(folder, {**self._record, **hardware}, finished=True)
+        write_run(folder, self._record, finished=True)
         shutil.rmtree(self._resume_folder)
         for stage_folder in map(self._trainer.stage_folder, self._stages):
             remove_checkpoints(stage_folder)

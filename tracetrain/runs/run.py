@@ -12,7 +12,7 @@ from tracetrain.options import Execution
 from tracetrain.recipe import Recipe
 from tracetrain.runs.command import Options
 from tracetrain.runs.plan import plan_run
-from tracetrain.runs.run_folder import METRICS_FILE, is_finished
+from tracetrain.runs.run_folder import METRICS_FILE, began_in_fp32, is_finished
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase, TrainingArguments
@@ -27,9 +27,8 @@ class TrainingRun:
 
     def __init__(self, options: Options, recipe: Recipe) -> None:
         self._options, self._is_main, self._has_trained = options, os.environ.get("RANK", "0") == "0", False
-        self._execution = Execution.checked(
-            {name: getattr(options, name) for name in Execution.model_fields}, "options"
-        )
+        given = {name: value for name, value in vars(options).items() if name in Execution.model_fields}
+        self._execution = Execution.checked({**given, "bf16_on_cpu": not began_in_fp32(options.output)}, "options")
         self.recipe = recipe.resolved()
         others = [load_pairs(name, options.complete) for name in options.train_on or ()]
         self._plan = plan_run(

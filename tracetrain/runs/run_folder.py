@@ -24,6 +24,10 @@ def write_run(folder: Path, record: dict[str, Any], finished: bool) -> None:
     write_json(folder / RUN_FILE, {"format": _RUN_FORMAT, "finished": finished, **record})
 
 
+def began_in_fp32(folder: Path) -> bool:
+    return (folder / RUN_FILE).is_file() and read_run(folder).get("precision", "fp32") == "fp32"
+
+
 def is_finished(folder: Path, identity: dict[str, object]) -> bool:
     """Whether the folder holds this run's result. A folder that holds anything else is refused."""
     names = [path.name for path in folder.iterdir() if not path.name.startswith(".")] if folder.exists() else []
