@@ -3,7 +3,8 @@
     python benchmarks/nested_search.py [--method two-stage] [--max-length N] [--pairs N] [--model ID]
 
 Both sides search the whole grid of every stage on the same 4 × 3 folds of one seed, in one process.
-The usual way keeps its best stage-1 models in memory, so it does not train them again for stage 2.
+The usual way keeps its best stage-1 models in memory, so it does not train them again for stage 2. Its outer folds share
+nothing and cost the same, so only --usual-folds of them are run, and the time is scaled to four.
 """
 
 import copy
@@ -74,6 +75,7 @@ def main() -> None:
     parser.add_argument("--method", default="two-stage")
     parser.add_argument("--max-length", type=int, default=128)
     parser.add_argument("--pairs", type=int, default=640, help="at 640, an inner fit has ten steps an epoch")
+    parser.add_argument("--usual-folds", type=int, default=1, choices=range(1, 5))
     options = parser.parse_args()
     config = load_config("two_stage_thesis", options.model, ["0"], [options.method])
     methods = [config.methods[0].model_copy(update={"max_length": options.max_length})]
@@ -86,10 +88,12 @@ def main() -> None:
         command = [*TRACEFIT, "sweep", "run", path, "--output", Path(folder) / "out"]
         subprocess.run([*command, "--workers", "1"], check=True, stdout=subprocess.DEVNULL)
         ours = time.perf_counter() - started
+    import stock  # noqa: F401  (imports are paid once, so they stay out of the scaled time)
+
     started = time.perf_counter()
-    for unit in sweep.units:
+    for unit in sweep.units[: options.usual_folds]:
         print(f"usual way, fold {unit.fold}: F2 {usual_search(unit):.3f}", file=sys.stderr)
-    usual = time.perf_counter() - started
+    usual = (time.perf_counter() - started) * len(sweep.units) / options.usual_folds
     print(f"{options.method}, {options.model}, {options.pairs} pairs, {options.max_length} tokens")
     print(f"usual way {usual:.0f} s; tracefit {ours:.0f} s; {usual / ours:.1f}×")
 

@@ -15,12 +15,13 @@ from transformers import AutoTokenizer, DataCollatorWithPadding, PrinterCallback
 from tracedata.pairs import Labels, Texts
 from tracerank.encoders.model_files import ModelFiles
 from tracetrain.freezing import drop_out_only_above, freeze, frozen_depth
+from tracetrain.hardware import cpu_has_bf16
 from tracetrain.losses import CrossEntropy, class_weights
 from tracetrain.recipe import Stage
 from tracetrain.samplers import balanced_batches, shuffled_batches
 
 ON_GPU = torch.cuda.is_available()
-HAS_BF16 = torch.cuda.is_bf16_supported(including_emulation=False) if ON_GPU else torch.cpu._is_avx512_bf16_supported()
+HAS_BF16 = torch.cuda.is_bf16_supported(including_emulation=False) if ON_GPU else cpu_has_bf16()
 
 
 class _CarefulTrainer(Trainer):

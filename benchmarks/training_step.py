@@ -3,7 +3,8 @@
     python benchmarks/training_step.py [--model ID] [--max-length N] [--stages two-stage:1 standard:1 ...]
 
 Each side trains two epochs on the same random sample of cm1-subset's pairs. The first includes tokenising and whatever
-is cached, and the second shows what every later epoch costs. On a busy machine, pass --cpu-time with one thread.
+is cached, and the second shows what every later epoch costs. The last column is the arithmetic of tracefit's later
+steps as a share of what one large matrix product reaches. On a busy machine, pass --cpu-time with one thread.
 """
 
 import gc
@@ -22,9 +23,11 @@ from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
 from tracetrain.cross_encoder.loading import load_for_training
 from tracetrain.data.pair_dataset import PairDataset
-from tracetrain.hardware import find_hardware
+from tracetrain.fast.cpu_layers import WideLinear
+from tracetrain.freezing import encoder_layers, freeze, frozen_depth
+from tracetrain.hardware import Hardware, find_hardware
 from tracetrain.options import Execution
-from tracetrain.recipe import load_recipe
+from tracetrain.recipe import Stage, load_recipe
 from tracetrain.trainers.arguments import command_arguments
 from tracetrain.trainers.callbacks import report_progress
 from tracetrain.trainers.staged import StagedTrainer
@@ -50,6 +53,28 @@ class Stopwatch(TrainerCallback):
         return np.diff(self.moments) / steps
 
 
+def matrix_rate(hardware: Hardware, clock) -> float:
+    """Operations a second in the best of ten large products, in the precision of training."""
+    size, kind = 2048 if hardware.on_cpu else 8192, torch.float32 if hardware.precision == "fp32" else torch.bfloat16
+    layer, seconds = WideLinear(size, size, device=hardware.device, dtype=kind), []
+    with torch.no_grad():
+        for _ in range(10):
+            started = clock()
+            layer(layer.weight)[0, 0].item()
+            seconds.append(clock() - started)
+    return 2 * size**3 / min(seconds)
+
+
+def operations(model, stage: Stage, lengths: np.ndarray) -> float:
+    """Of an epoch's products, once the frozen layers are cached. The last layer has next to none."""
+    freeze(model, stage)
+    tokens, attention, total = int(lengths.sum()), 4 * model.config.hidden_size * int((lengths**2).sum()), 0
+    for layer in encoder_layers(model)[frozen_depth(model) : -1]:
+        matrices = [weight for weight in layer.parameters() if weight.dim() == 2]
+        total += sum(2 * tokens * one.numel() * (2 + one.requires_grad) for one in matrices) + 3 * attention
+    return total
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--model", default="google-bert/bert-base-uncased")
@@ -67,10 +92,12 @@ def main() -> None:
     sample = sample[np.argsort(~sample.is_link, kind="stable")[: 32 * options.steps]]
     stock = StockTraining(files, project.texts, options.max_length)
 
+    clock, hardware = time.process_time if options.cpu_time else time.perf_counter, find_hardware(Execution())
+    rate = matrix_rate(hardware, clock)
     print(f"{options.model}, {options.data}, {options.max_length} tokens, {options.steps} steps")
-    print("| stage | stock, first epoch | later | tracefit, first epoch | later | ratio, first | ratio, later |")
-    print("| --- " * 7 + "|")
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    print(f"{hardware.precision} on {hardware.device.type}, where a large product runs at {rate / 1e9:,.0f} GFLOP/s")
+    print("| stage | stock, first epoch | later | tracefit, first epoch | later | ratio, first | later | of the rate |")
+    print("| --- " * 8 + "|")
     for name in options.stages:
         recipe_name, number = name.split(":")
         recipe = load_recipe(recipe_name, max_length=options.max_length)
@@ -81,13 +108,16 @@ def main() -> None:
         gc.collect()
         with tempfile.TemporaryDirectory() as folder:
             stopwatch, pairs = Stopwatch(clock), PairDataset(project.texts, sample)
-            args = command_arguments(Path(folder), 0, Execution(), find_hardware(Execution()))
+            args = command_arguments(Path(folder), 0, Execution(), hardware)
             trainer = StagedTrainer(model, args, None, pairs, processing_class=stock.tokenizer, recipe=recipe)
             report_progress(trainer, None)
             ours = stopwatch.seconds_per_step(trainer)
+        batches = trainer.get_train_dataloader().batch_sampler
+        lengths = batches.lengths[batches.order.batches(1)]
+        share = operations(model, stage, lengths) / len(lengths) / ours[1] / rate
         del trainer, model
         cells = [*(f"{seconds:.3f} s" for seconds in (*usual, *ours)), *(f"{ratio:.2f}×" for ratio in usual / ours)]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} | {share:.0%} |", flush=True)
 
 
 if __name__ == "__main__":
