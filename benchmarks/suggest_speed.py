@@ -7,6 +7,7 @@ again after one requirement is edited. Both have their model's files on disk, an
 The runs take turns, and each figure is the best of the repeats.
 """
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -54,6 +55,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1)
     arguments, rows = parser.parse_args(), []
     find_sentence_encoder(None)
+    for package in ("tracefit", "sweeps", "tracetrain", "tracerank", "tracedata"):  # as pip did for the libraries
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     peer_files = [hf_hub_download(PEER_MODEL, name) for name in PEER_FILES]
     for name in arguments.projects:
         sides = sides_of(name)

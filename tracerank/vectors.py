@@ -11,7 +11,7 @@ from tracerank.method import DivergedError
 from tracerank.scored import ScoredPairs
 
 _CELLS_AT_ONCE = 2**22
-_PAIRS_AT_ONCE = 2**13
+_SPARSE_PAIRS_AT_ONCE, _DENSE_PAIRS_AT_ONCE = 2**13, 2**8  # so that their rows stay in the processor's cache
 _DENSE_SHARE = 0.02  # above this share of the matrix, multiplying whole rows beats picking pairs
 
 
@@ -41,9 +41,10 @@ class Vectors:
         height, width = self.sources.shape[0], self.targets.shape[0]
         scores = np.zeros(len(pairs))
         if len(pairs) < _DENSE_SHARE * height * width:
-            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-                sources, targets = pairs[start : start + _PAIRS_AT_ONCE].T
-                scores[start : start + _PAIRS_AT_ONCE] = (self.sources[sources] * self.targets[targets]).sum(axis=1)
+            step = _DENSE_PAIRS_AT_ONCE if isinstance(self.sources, np.ndarray) else _SPARSE_PAIRS_AT_ONCE
+            for start in range(0, len(pairs), step):
+                sources, targets = pairs[start : start + step].T
+                scores[start : start + step] = (self.sources[sources] * self.targets[targets]).sum(axis=1)
             return ScoredPairs(pairs, scores)
         step, order = max(1, _CELLS_AT_ONCE // width), np.argsort(pairs[:, 0], kind="stable")
         blocks = np.split(order, np.searchsorted(pairs[order, 0], range(step, height, step)))

@@ -2,9 +2,8 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
-
-import chardet
 
 from tracedata.support.errors import UserError
 
@@ -43,6 +42,12 @@ def decode(
     data: bytes, origin: object, encoding: str | None = None, assumed: list[str] | None = None
 ) -> tuple[str, str]:
     """The text and its encoding. `encoding` is the user's, for what is not Unicode. A guess is noted in `assumed`."""
+    with suppress(UnicodeError):
+        if b"\0" not in data:  # which UTF-16 is full of
+            name = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+            return data.decode(name), name
+    import chardet  # which takes longer to start than most files take to read
+
     found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     name = codecs.lookup(found["encoding"] or "utf-8").name
     is_unicode = found["encoding"] and name.startswith(("ascii", "utf"))

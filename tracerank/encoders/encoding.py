@@ -13,7 +13,7 @@ from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.runtimes import Runtime, Window, start_exact, start_quick
 from tracerank.vectors import Vectors, check_finite, unit_rows
 
-_TEXTS_AT_ONCE = 2048  # stored together, so an interrupted run loses no more
+_TEXTS_AT_ONCE = 512  # stored together, so an interrupted run loses no more
 
 
 def encode_sides(files: ModelFiles, texts: Texts) -> list[EncodedText]:

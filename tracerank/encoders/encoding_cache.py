@@ -21,7 +21,7 @@ from tracedata.support.storage import cache_folder, write_atomically
 
 Floats: TypeAlias = NDArray[np.float32]
 
-_VERSION = 3
+_VERSION = 4
 _MOST_BYTES = 2 * 2**30
 _BY_PIECE = ("pieces", "counts", "states")
 

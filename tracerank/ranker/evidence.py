@@ -11,7 +11,7 @@ from tracerank.encoders.encoding import encode_sides
 from tracerank.encoders.model_files import ModelFiles
 from tracerank.lexical import Terms
 from tracerank.ranker.candidates import Candidates
-from tracerank.ranker.nearest import nearest
+from tracerank.ranker.nearest import nearest_both_ways
 from tracerank.ranker.neighbours import Neighbours, find_neighbours
 from tracerank.ranker.pieces import Pieces
 from tracerank.vectors import Vectors, unit_rows
@@ -119,7 +119,7 @@ def evidence_of(texts: Texts, encoder: ModelFiles, without: frozenset[Part], all
         typical = similarities(_sample(shape))
         # Letters would cost the most here, and find few candidates that the words miss.
         quick = [(1 / _spread(typical[name]), view) for name, view in vectors.items() if name != "letters"]
-        pairs = _nearest_both_ways(quick, int(np.clip(2 * all_pairs_up_to // sum(shape), *_CANDIDATES)))
+        pairs = nearest_both_ways(quick, int(np.clip(2 * all_pairs_up_to // sum(shape), *_CANDIDATES)))
         raw = similarities(pairs)
 
     def standardised(values: Features) -> Features:
@@ -152,11 +152,3 @@ def _sample(shape: tuple[int, int]) -> Pairs:
     generator = np.random.RandomState(0)
     sources = np.resize(generator.permutation(shape[0]), _SAMPLED_SOURCES).repeat(_SAMPLED_TARGETS)
     return np.column_stack([np.sort(sources), generator.randint(shape[1], size=len(sources))])
-
-
-def _nearest_both_ways(views: list[tuple[float, Vectors]], count: int) -> Pairs:
-    forward, _ = nearest(views, count)
-    backward, _ = nearest([(weight, Vectors(view.targets, view.sources)) for weight, view in views], count)
-    width = views[0][1].targets.shape[0]
-    cells = np.union1d(forward @ [width, 1], backward @ [1, width])
-    return np.column_stack(np.divmod(cells, width))

@@ -48,9 +48,7 @@ class Interval(Settings):
         )
         expected = round(progress.expected)
         least, most = int(np.clip(round(low), 0, expected)), int(np.clip(round(high), expected, open_pairs))
-        may_stop = progress.links > 0 and progress.links >= STOPPING_RECALL * (
-            progress.links + most
-        )
+        may_stop = progress.links > 0 and progress.links >= STOPPING_RECALL * (progress.links + most)
         return Outlook(expected, least, most, may_stop)
 
 

@@ -56,7 +56,9 @@ def walk(candidates: Candidates, odds: Scores, side: int) -> tuple[Scores, Score
 def _likeliest(candidates: Candidates, weights: Scores, side: int) -> tuple[Indices, Scores]:
     """For each text of `side`, the other ends of its best candidates, and the chance that each is its link."""
     steps = candidates.ends[side]
-    order = np.lexsort((-weights, steps))
+    # Only those near the top of their text need sorting.
+    order = np.flatnonzero(weights >= _floor(candidates, weights, side))
+    order = order[np.lexsort((-weights[order], steps[order]))]
     ranks = np.arange(len(order)) - np.searchsorted(steps[order], steps[order])
     best, ranks = order[ranks < _FOLLOWED], ranks[ranks < _FOLLOWED]
     states, chances = (
@@ -66,6 +68,13 @@ def _likeliest(candidates: Candidates, weights: Scores, side: int) -> tuple[Indi
     states[steps[best], ranks] = candidates.ends[1 - side][best]
     chances[steps[best], ranks] = (1 - _UNEXPLAINED) * (weights / candidates.totals(weights, side))[best]
     return states, chances
+
+
+def _floor(candidates: Candidates, weights: Scores, side: int) -> Scores:
+    """For each candidate, a weight that enough of its text's candidates reach: the least of several groups' best."""
+    best = np.zeros((_FOLLOWED, candidates.shape[side]))
+    np.maximum.at(best, (candidates.ends[1 - side] % _FOLLOWED, candidates.ends[side]), weights)
+    return np.asarray(best.min(axis=0)[candidates.ends[side]])
 
 
 def _places(offsets: Indices) -> Indices:
