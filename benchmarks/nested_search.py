@@ -3,8 +3,8 @@
     python benchmarks/nested_search.py [--method two-stage] [--max-length N] [--pairs N] [--model ID]
 
 Both sides search the whole grid of every stage on the same 4 × 3 folds of one seed, in one process.
-The usual way keeps its best stage-1 models in memory, so it does not train them again for stage 2. Its outer folds share
-nothing and cost the same, so only --usual-folds of them are run, and the time is scaled to four.
+The usual way keeps its best stage-1 models in memory, so it does not train them again for stage 2. Its outer folds
+share nothing and cost the same, so only --usual-folds of them are run, and the time is scaled to four.
 """
 
 import copy
