@@ -15,7 +15,7 @@ from tracedata.support.text import read_text
 class Settings(BaseModel):
     """Frozen settings, in which an unknown key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], origin: object) -> Self:

@@ -1,5 +1,6 @@
 """Importing large libraries quickly."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ def own_process() -> None:
     """Say that this process is one of tracefit's commands, and not a user's program that calls the library."""
     global _is_own_process, _may_freeze
     _is_own_process = _may_freeze = True
+    atexit.register(gc.freeze)  # or Python searches every object once more as it ends
 
 
 @contextmanager

@@ -3,6 +3,9 @@
 Importing torch and transformers takes longer than this takes to encode a thousand requirements.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
@@ -24,23 +27,25 @@ class BertGraph:
             self.tokenizer = Tokenizer.from_file(str(files.folder / "tokenizer.json"))
             builder = _Builder(files, in_8_bits)
             self._run = builder.graph.start(builder.layers())
-            self._words = builder.weight("embeddings.word_embeddings.weight")
+            words = builder.stored("embeddings.word_embeddings.weight")
+            self._word = cache(words.__getitem__)  # most of a vocabulary is never needed
             places = builder.weight("embeddings.position_embeddings.weight")
             self._places = places + builder.weight("embeddings.token_type_embeddings.weight")[0]
         except Exception as error:  # tokenizers raises no narrower kind
             raise UserError(f"Cannot load {files.name}: {error}") from None
 
     def token_states(self, ids: list[int]) -> Floats:
-        states: Floats = self._run(words=self._words[ids][None], places=self._places[None, : len(ids)])[0]
+        words = np.array([*map(self._word, ids)], np.float32)
+        states: Floats = self._run(words=words[None], places=self._places[None, : len(ids)])[0]
         return states
 
 
 class _Builder:
     def __init__(self, files: ModelFiles, in_8_bits: bool) -> None:
         self.graph, self._config, self._in_8_bits = OnnxGraph(), files.config, in_8_bits
-        self._file = safe_open(files.folder / "model.safetensors", "numpy")
+        self._file: Any = safe_open(files.folder / "model.safetensors", "numpy")
         # The first BERTs call a normalisation's weights gamma and beta.
-        stored = list(self._file.keys())  # type: ignore[no-untyped-call]
+        stored = self._file.keys()
         self._names = {
             key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): key for key in stored
         }
@@ -57,8 +62,12 @@ class _Builder:
             hidden = self._normalised(self._linear(wide, f"{layer}.output.dense"), hidden, f"{layer}.output")
         return hidden
 
+    def stored(self, name: str) -> Any:
+        """It is read from the file when it is indexed."""
+        return self._file.get_slice(self._names[name])
+
     def weight(self, name: str) -> Floats:
-        return np.asarray(self._file.get_tensor(self._names[name]), dtype=np.float32)  # type: ignore[no-untyped-call]
+        return np.asarray(self._file.get_tensor(self._names[name]), dtype=np.float32)
 
     def _linear(self, source: str, *modules: str) -> str:
         """The outputs of several modules lie side by side."""

@@ -13,7 +13,8 @@ from tracerank.encoders.model_files import ModelFiles
 from tracerank.encoders.runtimes import Runtime, Window, start_exact, start_quick
 from tracerank.vectors import Vectors, check_finite, unit_rows
 
-_TEXTS_AT_ONCE = 512  # stored together, so an interrupted run loses no more
+_TEXTS_AT_ONCE = 2048
+_STORED_TOGETHER = 512  # while the encoder reads on; an interrupted run loses no more
 
 
 def encode_sides(files: ModelFiles, texts: Texts) -> list[EncodedText]:
@@ -50,7 +51,7 @@ def _encode(files: ModelFiles, texts: Sequence[str], prompt: str, start: Callabl
         gathered = (
             (text, _gathered(windows, runtime.unknown_ids)) for text, windows in _read(runtime, missing, prompt)
         )
-        while fresh := dict(islice(gathered, _TEXTS_AT_ONCE)):
+        while fresh := dict(islice(gathered, _STORED_TOGETHER)):
             store.write(fresh)
             encoded |= fresh
     return [encoded[text] for text in texts]

@@ -132,10 +132,12 @@ def _holds_model(folder: Path) -> bool:
 
 
 def _cached(repository: str, revision: str | None) -> Path | None:
-    import huggingface_hub as hub
+    """By the cache's documented layout. The library's own look-up first imports its whole HTTP client."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
-    return Path(config).parent if isinstance(config, str) else None
+    stored, revision = Path(HF_HUB_CACHE, "--".join(["models", *repository.split("/")])), revision or "main"
+    commit = reference.read_text() if (reference := stored / "refs" / revision).is_file() else revision
+    return next((path.parent for path in stored.glob("snapshots/*/config.json") if path.parent.name == commit), None)
 
 
 def _snapshot(repository: str, revision: str | None, only_to_encode: bool) -> Path:

@@ -11,7 +11,6 @@ from pydantic import Field, field_validator
 from tracedata.benchmarks.families import family_of
 from tracedata.pairs import Pairs, Texts
 from tracedata.support.errors import UserError
-from tracedata.support.locks import locked
 from tracedata.support.settings import Settings
 from tracedata.support.storage import cache_folder, digest
 from tracerank.encoders.model_files import ModelFiles, find_sentence_encoder
@@ -133,6 +132,8 @@ class Ranker(Method):
 @lru_cache(maxsize=64)
 def _fitted_on(projects: tuple[Task, ...], ranker: Ranker) -> Weights:
     """The folds, seeds and workers of a sweep share their other projects, and a fit on dozens takes half a minute."""
+    from tracedata.support.locks import locked
+
     key = digest(ranker.identity(), [(project.texts.digest, project.labels.digest) for project in projects])
     path = cache_folder() / "ranker-weights" / f"{key}.json"
     with locked(path.with_suffix(".lock")):
