@@ -22,7 +22,8 @@ def matrix(name, task, **settings):
 @pytest.mark.parametrize("count", [0, 5, 900])
 def test_scoring_in_pieces_equals_the_whole_product(kind, count, monkeypatch):
     monkeypatch.setattr(vectors, "_CELLS_AT_ONCE", 100)
-    monkeypatch.setattr(vectors, "_PAIRS_AT_ONCE", 2)
+    monkeypatch.setattr(vectors, "_DENSE_PAIRS_AT_ONCE", 2)
+    monkeypatch.setattr(vectors, "_SPARSE_PAIRS_AT_ONCE", 2)
     generator = np.random.RandomState(0)
     sources, targets, pairs = generator.rand(31, 4), generator.rand(40, 4), generator.randint(31, size=(count, 2))
     scores = Vectors(kind(sources), kind(targets)).score(pairs).scores
