@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tracedata.support.plugins import source_digest
 from tracerank.method import Setup
 from tracetrain.method import fine_tuning
 
@@ -79,6 +80,8 @@ def test_editing_that_code_makes_another_run_and_another_fit(tracefit, refused, 
     tracefit(*(arguments := train(STAGE + 'loss = "mine:seven"')))
     before = key()
     Path("mine.py").write_text(OWN.replace("+ 7", "+ 6"))
+    assert key() == before  # this process goes on with the code that it has imported
+    del sys.modules["mine"]
     assert "different run (other recipe)" in refused(*arguments)
     assert key() != before
 
@@ -128,3 +131,12 @@ def test_a_copy_of_a_script_swaps_the_loss_in_one_line(refused, train, root):
     subprocess.run([sys.executable, "train.py", *arguments[1:]], check=True)
     assert losses() == [7, 7]
     assert "different run (other script)" in refused(*arguments)
+
+
+def test_a_library_outside_the_environment_is_not_searched_for_imports(tmp_path, monkeypatch):
+    (libraries := tmp_path / "site-packages").mkdir()  # as a cluster's modules, or `pip install --user`, add one
+    (libraries / "optimisers.py").write_text("import their_helper")
+    monkeypatch.syspath_prepend(libraries)
+    before = source_digest("optimisers:Lion")
+    (libraries / "their_helper.py").write_text("RATE = 1")
+    assert source_digest("optimisers:Lion") == before

@@ -6,7 +6,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +17,10 @@ from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
 
 _REFERENCE = re.compile(r"[^\W\d]\w*(\.\w+)*:\w+(\.\w+)*")
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+# By module name: the spec that it was imported with, which a reload replaces, and the hash of its source then.
+_digests_at_import: dict[str, tuple[object, str]] = {}
 
 
 def is_reference(name: str) -> bool:
@@ -26,14 +30,29 @@ def is_reference(name: str) -> bool:
 def load_object(reference: str) -> Any:
     try:
         with _searching_working_folder():
-            return resolve_name(reference)
+            found = resolve_name(reference)
     except (ImportError, AttributeError, SyntaxError) as error:
         raise _not_found(reference, error) from None
+    with suppress(UserError):  # a module need not have a file
+        source_digest(reference)
+    return found
 
 
 def source_digest(reference: str) -> str:
-    """A hash of the module's source, and of the user's other modules that it imports. The module is not run."""
+    """A hash of the module's source, and of the user's other modules that it imports. The module is not run.
+
+    Once it is imported, the hash stays. An edit during a sweep must not file the old code's results under the new hash.
+    """
     name = reference.partition(":")[0]
+    if name not in sys.modules:
+        return _digest_of_files(name, reference)
+    spec = sys.modules[name].__spec__
+    if name not in _digests_at_import or _digests_at_import[name][0] is not spec:
+        _digests_at_import[name] = spec, _digest_of_files(name, reference)
+    return _digests_at_import[name][1]
+
+
+def _digest_of_files(name: str, reference: str) -> str:
     try:
         with _searching_working_folder():
             spec = None if name in sys.modules else find_spec(name)
@@ -41,7 +60,7 @@ def source_digest(reference: str) -> str:
         if not file or not (path := Path(file)).is_file():
             raise ImportError(f"there is no file for the module '{name}'")
         root = path.parents[name.count(".") + (path.stem == "__init__")]
-        is_library = any(path.is_relative_to(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib"))
+        is_library = root.name in _LIBRARY_FOLDERS or path.is_relative_to(sysconfig.get_path("stdlib"))
         files = {path} if is_library else _with_imported(path, root)
     except (ImportError, SyntaxError) as error:
         raise _not_found(reference, error) from None
