@@ -29,7 +29,7 @@ def train_final_model(sweep: Sweep, folder: SweepFolder, protocol: str | None, d
     settings, votes = most_chosen(records)
     recipe = _recipe(sweep, unit.method, settings)
     assert recipe
-    run = TrainingRun(_options(unit, destination), recipe)
+    run = TrainingRun(_options(unit, destination), recipe, lambda name: sweep.dataset(name).project)
     say(
         f"{unit.method.name} on {unit.dataset.name}: {spelt_settings(settings)} "
         f"(chosen by {votes} of {len(units)} folds; {len(records)} are finished)."
@@ -88,4 +88,4 @@ def _options(unit: Unit, destination: Path) -> Options:
     offered = [] if unit.method.first_pass and not unit.method.train_on else unit.other_projects
     others = [name for name in offered if unit.dataset.others_among([sweep.dataset(name)])]
     execution = sweep.config.execution.model_dump()
-    return Options(destination, data, train_on=others, seed=unit.seed, complete=True, **execution)
+    return Options(destination, data, train_on=others, seed=unit.seed, **execution)

@@ -15,10 +15,11 @@ from sweeps.registry import build_method
 from sweeps.store.folder import SweepFolder
 from sweeps.store.records import FitStore
 from tracedata.benchmarks.families import is_listed
+from tracedata.pair_table import load_project_or_table
 from tracedata.support.errors import UserError
 from tracedata.support.plugins import is_reference, source_digest
 from tracedata.support.storage import digest
-from tracedata.workspace.lookup import EXAMPLE, load_project
+from tracedata.workspace.lookup import EXAMPLE
 from tracerank.method import Method, Setup
 from tracerank.rerank.second_pass import SecondPass
 from tracerank.rules import RuleSearch
@@ -148,7 +149,7 @@ class Sweep:
         return [*self.config.datasets, EXAMPLE]
 
     def _load_dataset(self, given: str) -> Dataset:
-        project = load_project(given, self.config.complete or (is_listed(given) and not Path(given).exists()))
+        project = load_project_or_table(given, self.config.complete or (is_listed(given) and not Path(given).exists()))
         if not project.complete:
             raise UserError(f"A sweep needs the whole answer of {given}. If no link is missing, set complete = true.")
         if not len(project.known.links):

@@ -1,14 +1,26 @@
 """A project's pairs as a `datasets.Dataset`, and back."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow
 from datasets import ClassLabel, Dataset, DatasetInfo, Features, Value
 
-from tracedata.pair_table import LABEL_NAMES, UNKNOWN, Columns, PairRows, id_column, is_read_column, pair_rows
+from tracedata.pair_table import (
+    LABEL_NAMES,
+    UNKNOWN,
+    Columns,
+    PairRows,
+    id_column,
+    is_read_column,
+    label_column,
+    named_labels,
+    pair_rows,
+)
 from tracedata.pairs import Labels, among
 from tracedata.project import Project
+from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
 
 _PRESUMED = "presumed"
@@ -36,11 +48,38 @@ def as_dataset(project: Project, labels: Labels) -> Dataset:
     return Dataset(pyarrow.table(columns), DatasetInfo(features=Features(features)), fingerprint=fingerprint)
 
 
-def dataset_columns(dataset: Dataset) -> Columns:
+def given_dataset(data: Any, name: str, keeps_columns: bool = False) -> Dataset:
+    """From a Dataset, a data frame, a dict of columns or a list of rows. `name` is the argument that it came in."""
+    if isinstance(data, Mapping) and any(isinstance(value, Dataset) for value in data.values()):
+        raise UserError(f"{name} holds several splits. Pass one, such as data['train'].")
+    if not hasattr(data, "__len__") or not len(data):
+        raise UserError(f"{name} is empty, or is a stream. Pass a Dataset with rows.")
+    if isinstance(data, Dataset):
+        return data
+    if hasattr(data, "iloc"):
+        data = data.astype(object).where(data.notna(), None).rename(columns=str).to_dict("list")
+    elif not isinstance(data, Mapping):
+        rows = [data[row] for row in range(len(data))]
+        if not all(isinstance(row, Mapping) for row in rows):
+            raise UserError(f"The rows of {name} have no column names. Make each a dict with source, target and label.")
+        data = {column: [row.get(column) for row in rows] for column in rows[0]}
+    if not keeps_columns and "input_ids" not in data:  # Arrow may be unable to hold the others
+        unread = [None] * len(next(iter(data.values())))
+        data = {column: values if _is_read(column) else unread for column, values in data.items()}
+    try:
+        return Dataset.from_dict(dict(data))
+    except pyarrow.ArrowException as error:
+        raise UserError(f"{name} is no table: {error}. Give each column one type and one length.") from None
+
+
+def dataset_columns(dataset: Dataset, origin: str) -> Columns:
     """Columns that say nothing of the pair are left empty, since they may be large."""
     plain = dataset.with_format(None)
-    read = [name for name in plain.column_names if is_read_column(name) or name == _PRESUMED]
-    return {**dict.fromkeys(plain.column_names, ()), **(plain.select_columns(read)[:] if read else {})}
+    read = [*filter(_is_read, plain.column_names)]
+    columns = {**dict.fromkeys(plain.column_names, ()), **(plain.select_columns(read)[:] if read else {})}
+    if (label := label_column(read)) and isinstance(feature := plain.features[label], ClassLabel):
+        columns[label] = named_labels(columns[label], feature.names, origin)
+    return columns
 
 
 def as_project(data: Dataset | Mapping[str, Dataset], name: str = "the dataset") -> Project:
@@ -53,7 +92,7 @@ def as_project(data: Dataset | Mapping[str, Dataset], name: str = "the dataset")
     places: list[str] = []
     for split, dataset in splits.items():
         origin = name if len(splits) == 1 else f"{name}'s {split} split"
-        columns = dataset_columns(dataset)
+        columns = dataset_columns(dataset, origin)
         rows = rows_of(columns, origin)
         is_given = ~np.array(columns.get(_PRESUMED, False), dtype=bool) & (split == "train" or len(splits) == 1)
         merged["label"] += np.where(is_given, rows.labels, UNKNOWN).tolist()
@@ -66,3 +105,7 @@ def as_project(data: Dataset | Mapping[str, Dataset], name: str = "the dataset")
 
 def rows_of(columns: Columns, origin: str) -> PairRows:
     return pair_rows(columns, origin, lambda row: f"{origin}, row {row}")
+
+
+def _is_read(column: str) -> bool:
+    return is_read_column(column) or column == _PRESUMED

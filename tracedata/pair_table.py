@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tracedata.formats.tabular.tables import HEADER_ROWS, csv_table, read_flag
+from tracedata.formats.tabular.tables import HEADER_ROWS, as_flag, csv_table, read_flag
 from tracedata.pairs import Indices, Labels, Pairs, as_pairs
 from tracedata.project import Project, Requirements
-from tracedata.support.errors import UserError
+from tracedata.support.errors import UserError, say
 from tracedata.support.text import read_text
+from tracedata.workspace.lookup import load_project
 
 UNKNOWN = -1  # the label that `datasets` gives a row without one
 LABEL_NAMES = ("no link", "link")
@@ -43,6 +44,10 @@ class PairRows:
     labels: Indices  # 1, 0 or UNKNOWN
     place: Callable[[int], str]
 
+    def check_labelled(self, name: str) -> None:
+        if (self.labels == UNKNOWN).all():
+            raise UserError(f"{name} has no labels. Add a column 'label', with 1 for a link and 0 for a non-link.")
+
     def project(self, name: str, left_out: Iterable[str] = ()) -> Project:
         """Every pair that has no label is unknown. A pair may be listed twice, but not with both labels."""
         for side, positions in zip((self.sources, self.targets), self.pairs.T, strict=True):
@@ -71,9 +76,23 @@ def pair_rows(columns: Columns, origin: str, place: Callable[[int], str]) -> Pai
         _side(columns[name], id_column(columns, role), role, place)
         for name, role in zip(names, ("source", "target"), strict=True)
     )
-    cells = columns.get("label", columns.get("labels", [None] * len(source_rows)))
+    cells = columns[name] if (name := label_column(columns)) else [None] * len(source_rows)
     labels = np.array([_label(cell, place, row) for row, cell in enumerate(cells)], dtype=np.int64)
     return PairRows(sources, targets, as_pairs(np.column_stack([source_rows, target_rows])), labels, place)
+
+
+def label_column(columns: Iterable[str]) -> str | None:
+    return next((name for wanted in ("label", "labels") for name in columns if _plain(name) == wanted), None)
+
+
+def named_labels(numbers: Sequence[Any], names: Sequence[str], origin: str) -> Sequence[Any]:
+    """The labels of a ClassLabel. `class_encode_column` sorts the names, which gives "link" the number 0."""
+    meanings = [_LABELS.get(name.casefold(), as_flag(name)) for name in names]
+    if set(meanings) == {0, 1}:
+        return [int(meanings[at] or 0) if at in range(len(names)) else at for at in numbers]
+    if len(names) == len(LABEL_NAMES):
+        say(f"In {origin}, the class '{names[1]}' counts as a link, since its number is 1.")
+    return numbers
 
 
 def has_texts(headings: Iterable[str]) -> bool:
@@ -92,18 +111,25 @@ def is_pair_table(path: Path) -> bool:
     """Told from a CSV file of requirements by its headings."""
     if not path.is_file() or (read := _READERS.get(path.suffix.casefold())) is None:
         return False
-    return read is not _read_csv or any(_text_columns(cells) for _, cells in csv_table(path).rows[:HEADER_ROWS])
+    return read is not _read_csv or any(_heads_pairs(cells) for _, cells in csv_table(path).rows[:HEADER_ROWS])
 
 
 def read_pair_table(path: Path, complete: bool = False) -> Project:
-    """A table that lists only links is read as a matrix: complete if `complete` says so, or else with unknown pairs."""
     left_out: list[str] = []
     columns, places = _READERS[path.suffix.casefold()](path, left_out)
-    rows = pair_rows(columns, str(path), places.__getitem__)
-    if (rows.labels == UNKNOWN).all():
-        raise UserError(f"{path} has no labels. Add a column 'label', with 1 for a link and 0 for a non-link.")
-    left_out += [f"{places[row]}: no label" for row in np.flatnonzero(rows.labels == UNKNOWN).tolist()]
-    project = rows.project(str(path), left_out)
+    return labelled_project(pair_rows(columns, str(path), places.__getitem__), str(path), complete, left_out)
+
+
+def load_project_or_table(name: str, complete: bool = False) -> Project:
+    """For the commands that only need texts and labels."""
+    return read_pair_table(Path(name), complete) if is_pair_table(Path(name)) else load_project(name, complete)
+
+
+def labelled_project(rows: PairRows, name: str, complete: bool, left_out: Iterable[str] = ()) -> Project:
+    """Rows that list only links are read as a matrix: complete if `complete` says so, or else with unknown pairs."""
+    rows.check_labelled(name)
+    unlabelled = (f"{rows.place(row)}: no label" for row in np.flatnonzero(rows.labels == UNKNOWN).tolist())
+    project = rows.project(name, [*left_out, *unlabelled])
     is_matrix = complete or project.known.is_link.all()
     kind = Project if is_matrix else ListedPairs
     return kind(
@@ -137,6 +163,11 @@ def _plain(heading: str) -> str:
 def _text_columns(headings: Iterable[str]) -> tuple[str, str] | None:
     present = set(map(_plain, headings))
     return next((names for names in _TEXT_COLUMNS if present.issuperset(names)), None)
+
+
+def _heads_pairs(cells: Sequence[str]) -> bool:
+    """An export of requirements may have the attributes Source and Target, but then it has others, and no label."""
+    return has_texts(cells) and bool(label_column(cells) or all(map(is_read_column, cells)))
 
 
 def _no_texts(origin: str, headings: Iterable[str]) -> UserError:
@@ -179,7 +210,12 @@ def _read_parquet(path: Path, left_out: list[str]) -> _Read:
         table = parquet.read_table(path)
     except ArrowException:
         raise UserError(f"{path} is damaged, or is not a Parquet file. Write it again.") from None
-    return table.to_pydict(), [f"{path} row {row + 1}" for row in range(len(table))]
+    columns = table.to_pydict()
+    # `Dataset.to_parquet` keeps a ClassLabel's names here.
+    features = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    if (label := label_column(columns)) and (names := features.get(label, {}).get("names")):
+        columns[label] = named_labels(columns[label], names, str(path))
+    return columns, [f"{path} row {row + 1}" for row in range(len(table))]
 
 
 _READERS = {".csv": _read_csv, ".tsv": _read_csv, ".jsonl": _read_json_lines, ".parquet": _read_parquet}

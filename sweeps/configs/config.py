@@ -146,7 +146,7 @@ def load_config(
         method.model_copy(
             update={
                 "method": beside(method.method or method.name),
-                "scores": method.scores and str((path.parent / method.scores).absolute()),
+                "scores": method.scores and _scores_path(path.parent, method.scores),
                 "model": model or beside(method.model or config.model),
                 "max_length": method.max_length or config.max_length,
                 "datasets": method.datasets and [*map(beside, method.datasets)],
@@ -175,6 +175,10 @@ def _scored_on(config: SweepConfig, datasets: list[str]) -> SweepConfig:
     if not methods:
         raise UserError(f"--datasets {datasets[0]}: every method names other data sets. Change the config.")
     return config.model_copy(update={"methods": methods, "datasets": offered})
+
+
+def _scores_path(folder: Path, name: str) -> str:
+    return str((folder / name if (folder / name).exists() else Path(name)).absolute())
 
 
 def _is_input(path: Path) -> bool:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+import tracefit as library
 from sweeps.configs.config import load_config
 from sweeps.execution.worker import work_on
 from sweeps.final_model import most_chosen
 from sweeps.plan import Sweep
+from sweeps.report.results import CONFUSION
 from sweeps.store.folder import SweepFolder
 from tracetrain.recipe import load_recipe
 
@@ -101,3 +103,10 @@ def test_what_cannot_give_one_model_is_refused(refused):
     assert "only under pairs, new-sources" in refused(*narrowed, "--protocol", "cross-project")
     assert "no finished fold" in refused(*narrowed, "--protocol", "pairs")
     assert not Path("model").exists()
+
+
+def test_a_table_of_pairs_is_swept_and_trained_on_its_own_rows_alone(tracefit):
+    library.load_dataset("project", complete=True)["train"].shuffle(seed=0).select(range(90)).to_csv("pairs.csv")
+    records = swept(CONFIG.replace('["project"]\ncomplete = true\nsample_pairs = 48', '["pairs.csv"]'))
+    assert sum(record["metrics"][count] for record in records for count in CONFUSION) == 90
+    assert "training on 90 pairs" in tracefit(*TRAIN).stderr

@@ -52,3 +52,11 @@ def test_a_dry_run_lists_the_units_of_the_chosen_data_sets(write_config, write_p
     assert unit in tracefit("sweep", "run", config, "--output", folder, "--dry-run").stdout  # it is the same work
     assert not folder.exists()
     assert load_config("smoke", datasets=[str(other)]).datasets == [str(other)]
+
+
+def test_scores_are_found_beside_the_config_or_else_in_the_working_folder(write_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = write_config("", 'methods = [{ name = "llm", scores = "llm.csv" }]')
+    for folder in (tmp_path, config.parent):
+        (folder / "llm.csv").touch()
+        assert load_config(str(config)).methods[0].scores == str(folder / "llm.csv")

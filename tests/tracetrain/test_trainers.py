@@ -138,6 +138,17 @@ def test_a_resumed_run_equals_an_unbroken_one(build, kind, options, steps, tmp_p
         assert resumed.state.global_step == unbroken.state.global_step
 
 
+def test_resuming_passes_over_an_earlier_runs_checkpoints(build):
+    saving = {"save_strategy": "steps", "save_steps": 2, "max_steps": 4}
+    build(StagedTrainer, {**saving, "seed": 1}).train()
+    (unbroken := build(StagedTrainer, {"max_steps": 4})).train()
+    with pytest.raises(UserError, match="from an earlier run, name one"):
+        build(StagedTrainer, saving).train(resume_from_checkpoint=True)
+    build(StagedTrainer, saving, callbacks=[StopAfter(2)]).train()
+    (resumed := build(StagedTrainer, saving)).train(resume_from_checkpoint=True)
+    assert_same_weights(resumed, unbroken)
+
+
 @pytest.mark.parametrize("recipe", ["standard", "contrastive"])
 def test_a_model_stored_with_berts_old_weight_names_resumes(build, base, tmp_path, recipe):
     weights = safetensors.torch.load_file((old := shutil.copytree(base, tmp_path / "old")) / "model.safetensors")
@@ -168,7 +179,7 @@ def test_a_checkpoint_from_within_a_lora_stage_is_a_plain_model(build, data, tmp
     np.testing.assert_allclose(trainer.predict(data["test"]).predictions, stock_logits(*saved, data["test"]), atol=1e-5)
 
 
-def test_a_recipe_overrides_only_what_its_stages_name(build):
+def test_a_recipe_overrides_only_what_its_stages_name(build, capsys):
     seen = []
 
     class Watch(TrainerCallback):
@@ -186,6 +197,7 @@ def test_a_recipe_overrides_only_what_its_stages_name(build):
         "logging_steps": 1,
     }
     trainer = build(StagedTrainer, given, recipe=recipe, callbacks=[Watch])
+    assert "overrides these TrainingArguments: learning_rate.\n" in capsys.readouterr().err
     before = trainer.args.to_dict()
     assert trainer.train().global_step == 16
     assert seen == [(0.1, 12, 0.3, 1.0), (0.2, 4, 0.0, 1.0)]
@@ -347,6 +359,8 @@ def test_mistakes_get_a_clear_error_before_anything_is_written(build, new_model,
         (WeightedLossTrainer, {}, {"train_dataset": data}, "several splits"),
         (WeightedLossTrainer, {}, {"train_dataset": no_links}, "there are no links"),
         (WeightedLossTrainer, {}, {"train_dataset": data["train"].remove_columns("source")}, "two columns of texts"),
+        (WeightedLossTrainer, {}, {"train_dataset": data["train"].rename_column("label", "y")}, "has no labels"),
+        (WeightedLossTrainer, {}, {"train_dataset": [("Stop.", "Cut the motor.", 1)]}, "no column names"),
         (WeightedLossTrainer, {}, {"max_length": 600}, "at most 512 tokens"),
         (WeightedLossTrainer, {"auto_find_batch_size": True}, {}, "do not support auto_find_batch_size"),
         (BalancedBatchTrainer, {"per_device_train_batch_size": 7}, {}, "cannot be half links"),
@@ -358,6 +372,8 @@ def test_mistakes_get_a_clear_error_before_anything_is_written(build, new_model,
         assert not (tmp_path / "out").exists()
     with pytest.raises(UserError, match="holds no checkpoint"):
         build(StagedTrainer).train(resume_from_checkpoint=True)
+    with pytest.raises(UserError, match="eval_dataset has no labels"):
+        build(StagedTrainer).evaluate(data["test"].remove_columns("label"))
 
 
 def test_suggesting_with_a_recipe_leaves_the_callers_process_as_it_was(base, write_project, tmp_path):
@@ -385,3 +401,16 @@ def test_a_table_of_pairs_is_a_dataset_and_the_commands_data(tracefit, data, bas
     run = ("--model", base, "--recipe", "linear-probe", "--fold", "1/2", "--output", tmp_path / "run")
     assert "training on 24 pairs, 4 of them links" in tracefit("train", "--data", path, *run).stderr
     assert len(list(csv.DictReader(Path(tmp_path / "run" / "scores.csv").read_text().splitlines()))) == 24
+
+
+def test_rows_in_any_usual_form_keep_their_labels(build, data, tmp_path):
+    labels, frame = list(data["train"]["label"]), data["train"].to_pandas()
+    names = ["link" if label else "no link" for label in labels]
+    encoded = data["train"].remove_columns("label").add_column("label", names).class_encode_column("label")
+    assert encoded.features["label"].names == ["link", "no link"]
+    trainer = build(WeightedLossTrainer)
+    for rows in (encoded, data["train"][:], data["train"].to_list(), frame.assign(note=[1, "mixed"] * 24)):
+        assert trainer.predict(rows).label_ids.tolist() == labels
+        assert sum(library.load_dataset(rows)["train"]["label"]) == 8
+    encoded.to_parquet(tmp_path / "pairs.parquet")
+    assert sum(library.load_dataset(tmp_path / "pairs.parquet", fold="1/2")["test"]["label"]) == 4

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tracedata.support.errors import UserError, exit_on_user_error, say
-from tracetrain.runs.command import PROJECT_HELP, Public
+from tracetrain.runs.command import PAIRS_HELP, Public
 
 
 def adapt(
-    project: Annotated[str, Argument(help=PROJECT_HELP)],
+    project: Annotated[str, Argument(help=PAIRS_HELP)],
     model: Annotated[str, Option(metavar="ID", help="The encoder to start from.")],
     output: Annotated[Path, Option(metavar="DIR", help="A new folder, to give as --model when training.")],
     epochs: Annotated[int, Option(min=1)] = 10,
@@ -19,14 +19,14 @@ def adapt(
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
 ) -> None:
     """Teach an encoder a project's wording. This is masked-language-model training, and reads no links."""
+    from tracedata.pair_table import load_project_or_table
     from tracedata.project import report_left_out
-    from tracedata.workspace.lookup import load_project
     from tracerank.encoders.tiny import find_encoder
 
     with exit_on_user_error():
         if output.exists() and any(output.iterdir()):
             raise UserError(f"{output} is not empty. Choose a new or empty --output.")
-        loaded, files = load_project(project), find_encoder(model)
+        loaded, files = load_project_or_table(project), find_encoder(model)
         report_left_out(loaded.left_out)
         from tracetrain import masked_lm
 

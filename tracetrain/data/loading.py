@@ -3,40 +3,54 @@
 import os
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tracedata.pair_table import is_pair_table, read_pair_table
+from tracedata.pair_table import labelled_project, load_project_or_table
 from tracedata.pairs import Labels, among
 from tracedata.project import Project, report_left_out
 from tracedata.splits import stratified_parts
-from tracedata.support.errors import UserError, say
-from tracedata.workspace.lookup import load_project
+from tracedata.support.errors import UserError, explaining_light_install, say
 from tracerank.method import Task
 from tracerank.presumed import with_presumed_non_links
 
 if TYPE_CHECKING:
-    from datasets import DatasetDict
+    from datasets import Dataset, DatasetDict
+    from pandas import DataFrame
+
+_TABLE = "the table"
 
 
 def load_dataset(
-    name: str | os.PathLike[str] | Project, *, fold: str | None = None, seed: int = 0, complete: bool = False
+    name: "str | os.PathLike[str] | Project | Dataset | DataFrame",
+    *,
+    fold: str | None = None,
+    seed: int = 0,
+    complete: bool = False,
 ) -> "DatasetDict":
     """Labelled pairs, with the columns `source_id`, `target_id`, `source`, `target` and `label` (1 for a link).
 
     Args:
         name: A benchmark, a project as the commands name it or as `load_project` gives it, or
-            a CSV, JSONL or Parquet table of pairs.
+            a table of pairs: a CSV, JSONL or Parquet file, a Dataset or a data frame.
         fold: "I/K" holds out the I-th of K stratified parts as `test`. Without it there is only `train`.
         seed: Draws the parts. They are those of `tracefit train` and of a sweep with this seed.
         complete: Every unlisted pair is a non-link, as in a benchmark. Otherwise a project's `train` has its known
             pairs and a sample of presumed non-links, which the column `presumed` marks.
     """
-    from datasets import DatasetDict
+    with explaining_light_install():
+        from datasets import DatasetDict
 
-    from tracedata.dataset import as_dataset
+        from tracedata.dataset import as_dataset, dataset_columns, given_dataset, rows_of
 
-    project = load_pairs(name if isinstance(name, Project) else os.fspath(name), complete)
+    if not 0 <= seed < 2**32:
+        raise UserError(f"The seed {seed} is out of range. Give one from 0 to {2**32 - 1}.")
+    if isinstance(name, str | os.PathLike):
+        project = load_pairs(os.fspath(name), complete)
+    elif isinstance(name, Project):
+        project = load_pairs(name, complete)
+    else:
+        rows = rows_of(dataset_columns(given_dataset(name, _TABLE), _TABLE), _TABLE)
+        project = load_pairs(labelled_project(rows, _TABLE, complete))
     training, held_out = split_pairs(project, fold, seed)
     report_left_out(project.left_out)
     for note in presumptions(project, training, held_out, "complete=True"):
@@ -50,7 +64,7 @@ def load_pairs(name: str | Project, complete: bool = False) -> Project:
     if isinstance(name, Project):
         project = replace(name, complete=complete or name.complete)
     else:
-        project = read_pair_table(Path(name), complete) if is_pair_table(Path(name)) else load_project(name, complete)
+        project = load_project_or_table(name, complete)
     if not len(project.known.links):
         cause = f" ({project.left_out[-1]})" if project.left_out else ""
         raise UserError(f"{project.name} has no links to learn from{cause}. List some first.")

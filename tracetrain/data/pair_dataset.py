@@ -1,16 +1,14 @@
 """A trainer's rows, with each text held once."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from datasets import Dataset
 
-from tracedata.dataset import dataset_columns, rows_of
+from tracedata.dataset import dataset_columns, given_dataset, rows_of
 from tracedata.pair_table import UNKNOWN, has_texts
 from tracedata.pairs import Flags, Labels, Texts
-from tracedata.support.errors import UserError
 from tracerank.method import Task
 
 
@@ -45,21 +43,17 @@ class PairDataset:
         return PairDataset(task.texts, task.labels, task.others, task.complete)
 
     @staticmethod
-    def of(data: Any, name: str, has_collator: bool = False) -> "PairDataset":
-        """From a Dataset or a sequence of rows. `name` is the argument that it came in."""
+    def of(data: Any, name: str, has_collator: bool = False, needs_labels: bool = True) -> "PairDataset":
+        """From whatever `given_dataset` takes. `name` is the argument that it came in."""
         if isinstance(data, PairDataset):
             return data
-        if isinstance(data, Mapping):
-            raise UserError(f"{name} holds several splits. Pass one, such as data['train'].")
-        if not hasattr(data, "__len__") or not len(data):
-            raise UserError(f"{name} is empty, or is a stream. Pass a Dataset with rows.")
-        if hasattr(data, "iloc"):
-            data = Dataset.from_pandas(data)
-        dataset = data if isinstance(data, Dataset) else Dataset.from_list([data[row] for row in range(len(data))])
-        columns, keeps_rows = dataset_columns(dataset), has_collator or "input_ids" in dataset.column_names
+        dataset = given_dataset(data, name, keeps_columns=has_collator)
+        columns, keeps_rows = dataset_columns(dataset, name), has_collator or "input_ids" in dataset.column_names
         if keeps_rows and not has_texts(columns):
             columns = {**columns, **dict.fromkeys(("source", "target"), ["?"] * len(dataset))}
         rows = rows_of(columns, name)
+        if needs_labels:
+            rows.check_labelled(name)
         texts, pairs = Texts(rows.sources.texts, rows.targets.texts), rows.pairs
         if keeps_rows:
             texts = Texts(texts.sources, tuple(texts.targets[at] for at in pairs[:, 1]))

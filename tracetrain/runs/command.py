@@ -13,6 +13,7 @@ from tracedata.support.errors import exit_on_user_error
 from tracedata.support.startup import own_process
 
 PROJECT_HELP = "A tracefit.toml, a folder with sources.*, targets.* and links.*, a benchmark, or 'example'."
+PAIRS_HELP = f"{PROJECT_HELP} Or a table of pairs."
 Public = Annotated[bool, Option("--public", help="Create a public repository, or allow an existing one.")]
 TrainOn = Annotated[
     list[str] | None, Option(metavar="PROJECT", help="Also learn from this project's links; may be repeated.")
@@ -24,7 +25,7 @@ class Options:
     """Fine-tune an encoder to tell links from non-links."""
 
     output: Annotated[Path, Option(metavar="DIR", help="Where the checkpoint goes. An unfinished run resumes.")]
-    data: Annotated[str, Option(metavar="PROJECT", help=f"{PROJECT_HELP} Or a table of pairs.")] = "tracefit.toml"
+    data: Annotated[str, Option(metavar="PROJECT", help=PAIRS_HELP)] = "tracefit.toml"
     recipe: Annotated[
         str, Option(metavar="NAME|FILE", help="A built-in recipe, such as standard or bi-encoder, or a TOML file.")
     ] = "two-stage"

@@ -1,8 +1,11 @@
 """One training run, as the command and the scripts see it. Torch is imported when a model is asked for."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from tracedata.project import Project
 from tracedata.support.errors import UserError, say
 from tracedata.support.plugins import source_digest
 from tracedata.support.startup import imports_without_gc
@@ -25,15 +28,15 @@ if TYPE_CHECKING:
 class TrainingRun:
     """Building one reads the data, holds out the fold, and checks all that can be checked without the model."""
 
-    def __init__(self, options: Options, recipe: Recipe) -> None:
+    def __init__(self, options: Options, recipe: Recipe, load: Callable[[str], Project] | None = None) -> None:
+        """`load` gives the projects that the options name, for a caller that has read them already."""
         self._options, self._is_main, self._has_trained = options, os.environ.get("RANK", "0") == "0", False
         given = {name: value for name, value in vars(options).items() if name in Execution.model_fields}
         self._execution = Execution.checked({**given, "bf16_on_cpu": not began_in_fp32(options.output)}, "options")
         self.recipe = recipe.resolved()
-        others = [load_pairs(name, options.complete) for name in options.train_on or ()]
-        self._plan = plan_run(
-            load_pairs(options.data, options.complete), self.recipe, options.seed, options.fold, others
-        )
+        load = load or partial(load_pairs, complete=options.complete)
+        others = [*map(load, options.train_on or ())]
+        self._plan = plan_run(load(options.data), self.recipe, options.seed, options.fold, others)
         is_finished(options.output, self._plan.identity())
         self._destination = Destination(options.push_to_hub, options.public) if options.push_to_hub else None
         if self._destination and self._is_main:

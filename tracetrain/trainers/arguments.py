@@ -100,6 +100,16 @@ def with_batch_size(stage: Stage, args: TrainingArguments) -> Stage:
     return stage.model_copy(update={"batch_size": size})
 
 
+def unused_arguments(stages: Sequence[Stage], args: TrainingArguments) -> list[str]:
+    """Those that the user has changed, and that every stage replaces."""
+    return [
+        name
+        for key, name in {**_STAGE_ARGUMENTS, "batch_size": "per_device_train_batch_size"}.items()
+        if getattr(args, name) != getattr(TrainingArguments, name)
+        and all(key in stage.model_fields_set and getattr(stage, key) != getattr(args, name) for stage in stages)
+    ]
+
+
 def passes_for(batch_size: int, max_length: int, args: TrainingArguments) -> int:
     """Into how many forward passes each process splits its share of a batch."""
     if not (share := batch_size // args.world_size):

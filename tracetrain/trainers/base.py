@@ -1,7 +1,5 @@
 """The one training loop: `transformers.Trainer`'s own, run once for each stage with that stage's loss and batches."""
 
-import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -26,12 +24,10 @@ from tracetrain.recipe import Recipe, Stage
 from tracetrain.samplers import EpochOrder, SplitBatchSampler, derive_seed
 from tracetrain.trainers import arguments
 from tracetrain.trainers.callbacks import SeededSteps, StopIfDiverged
+from tracetrain.trainers.resuming import Resume, checkpoint_to_resume, steps_done
 from tracetrain.trainers.saving import SavingTrainer
 
 _LONGEST_BY_DEFAULT = 512
-_STATE_FILE = "trainer_state.json"  # Trainer writes it last
-
-Resume = str | os.PathLike[str] | bool | None
 
 
 @dataclass(frozen=True)
@@ -93,7 +89,8 @@ class LinkTrainer(SavingTrainer):
             self._adopt(self._new_model(trial))
             self.model = self.link_model.model.to(self.args.device)
             self.optimizer = self.lr_scheduler = None
-        checkpoint = self._checkpoint_named(resume_from_checkpoint)
+        folders = [*map(self.stage_folder, range(len(self.link_model.recipe.stages)))]
+        checkpoint = checkpoint_to_resume(resume_from_checkpoint, folders, self.args.should_save)
         output = self._train_stages(checkpoint, trial=trial, ignore_keys_for_eval=ignore_keys_for_eval)
         if self.args.push_to_hub and self.args.hub_strategy != "end":
             self.push_to_hub()
@@ -103,7 +100,7 @@ class LinkTrainer(SavingTrainer):
         """Train one stage, on the weights as they are or from one of its checkpoints."""
         self._stage = planned = self._plan(index)
         seed = derive_seed(self.args.seed, index)
-        if checkpoint and 0 < planned.args.max_steps <= _steps_done(checkpoint):  # Trainer would take one step more
+        if checkpoint and 0 < planned.args.max_steps <= steps_done(checkpoint):  # Trainer would take one step more
             planned.args.max_steps, planned.args.num_train_epochs = -1, 0
         torch.manual_seed(seed)  # for a new head and for LoRA's matrices
         stage, steps = planned.sampler.order.stage, SeededSteps(planned.sampler, seed)
@@ -214,23 +211,3 @@ class LinkTrainer(SavingTrainer):
             self.model_wrapped, self.is_in_train = self.model, False
             self.model.zero_grad()
             self._cache.clear()
-
-    def _checkpoint_named(self, resume: Resume) -> Path | None:
-        if not resume:
-            return None
-        if resume is not True:
-            if not _steps_done(path := Path(resume)):
-                raise UserError(f"{path} is not a whole checkpoint of a trainer. Name a checkpoint-N folder.")
-            return path
-        for index in reversed(range(len(self.link_model.recipe.stages))):
-            if whole := [*filter(_steps_done, self.stage_folder(index).glob("checkpoint-*"))]:
-                return max(whole, key=_steps_done)
-        raise UserError(f"{self.args.output_dir} holds no checkpoint. Train without resume_from_checkpoint.")
-
-
-def _steps_done(checkpoint: Path) -> int:
-    """0 for a checkpoint that was not written to its end."""
-    try:
-        return int(json.loads((checkpoint / _STATE_FILE).read_bytes())["global_step"])
-    except (OSError, ValueError):
-        return 0

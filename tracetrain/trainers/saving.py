@@ -13,6 +13,7 @@ from tracetrain.checkpoint import RECIPE_FILE, RULE_FILE, write_rule
 from tracetrain.hub.card import Facts
 from tracetrain.hub.push import Destination
 from tracetrain.recipe import Recipe
+from tracetrain.trainers.resuming import begin_checkpoint
 from tracetrain.trainers.scoring import ScoringTrainer
 
 
@@ -74,7 +75,7 @@ class SavingTrainer(ScoringTrainer):
 
     def _save_for_resuming(self, folder: Path) -> None:
         if self.args.should_save:
-            folder.mkdir(parents=True, exist_ok=True)
+            begin_checkpoint(folder)
             self.link_model.save(folder, resumable=True)
             if not self.link_model.recipe.kind.fits_threshold:  # fitting one at every checkpoint would be slow
                 self._write_recipe(folder)

@@ -56,16 +56,15 @@ class ScoringTrainer(Trainer):
         return [(self._scored(part.texts, part.labels), part.labels) for part in parts]
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> DataLoader[Any]:
-        given: Any = self.eval_dataset
-        if eval_dataset is None and given is None:
+        own: Any = self.eval_dataset
+        given = own if eval_dataset is None else eval_dataset
+        if given is None:
             raise UserError("There is nothing to evaluate. Pass an eval_dataset.")
-        given = (
-            given[eval_dataset] if isinstance(eval_dataset, str) else given if eval_dataset is None else eval_dataset
-        )
+        given = own[given] if isinstance(given, str) else given  # Trainer names one of several sets
         return self._in_order(self._dataset(given, "eval_dataset"))
 
     def get_test_dataloader(self, test_dataset: Any) -> DataLoader[Any]:
-        return self._in_order(self._dataset(test_dataset, "test_dataset"))
+        return self._in_order(self._dataset(test_dataset, "test_dataset", needs_labels=False))
 
     def evaluation_loop(
         self,
@@ -124,12 +123,12 @@ class ScoringTrainer(Trainer):
     def _task(self) -> Task:
         return self._training_pairs().task(self.args.seed)
 
-    def _dataset(self, given: Any, name: str) -> PairDataset:
+    def _dataset(self, given: Any, name: str, needs_labels: bool = True) -> PairDataset:
         """Each is read once, however often it is evaluated."""
         if name not in self._read_datasets or self._read_datasets[name][0] is not given:
             # The library's own collator only pads, which the trainer does as it tokenises.
             collates = self._given_collator is not None and type(self._given_collator) is not DataCollatorWithPadding
-            self._read_datasets[name] = given, PairDataset.of(given, name, collates)
+            self._read_datasets[name] = given, PairDataset.of(given, name, collates, needs_labels)
         return self._read_datasets[name][1]
 
     def _reader(self, texts: Texts, labels: Labels, data: PairDataset) -> PairReader:

@@ -17,6 +17,7 @@ from tracedata.support.errors import UserError
 from tracedata.support.plugins import load_object
 from tracedata.support.storage import read_versioned_json, write_json
 from tracetrain.recipe import Recipe, Stage, load_recipe
+from tracetrain.trainers.arguments import unused_arguments
 from tracetrain.trainers.base import LinkTrainer
 
 _STAGE_FILE, _STAGE_FORMAT = "stage.json", 1
@@ -52,6 +53,8 @@ class StagedTrainer(LinkTrainer):
             raise UserError("Each stage needs a new optimiser. Pass optimizer_cls_and_kwargs in place of optimizers.")
         super().__init__(*others, **options)
         self._optimizer_options = self.optimizer_cls_and_kwargs
+        if unused := ", ".join(unused_arguments(self.recipe.stages, self.args)):
+            self._runtime.hardware.say(f"The recipe '{self.recipe.name}' overrides these TrainingArguments: {unused}.")
 
     def stage_title(self) -> str:
         return f"stage {self.stage_index + 1}/{len(self.recipe.stages)}"
