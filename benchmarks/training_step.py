@@ -93,9 +93,7 @@ def main() -> None:
     stock = StockTraining(files, project.texts, options.max_length)
 
     clock, hardware = time.process_time if options.cpu_time else time.perf_counter, find_hardware(Execution())
-    rate = matrix_rate(hardware, clock)
-    print(f"{options.model}, {options.data}, {options.max_length} tokens, {options.steps} steps")
-    print(f"{hardware.precision} on {hardware.device.type}, where a large product runs at {rate / 1e9:,.0f} GFLOP/s")
+    print(f"{options.model}, {options.data}, {options.max_length} tokens, {options.steps} steps, {hardware.precision}")
     print("| stage | stock, first epoch | later | tracefit, first epoch | later | ratio, first | later | of the rate |")
     print("| --- " * 8 + "|")
     for name in options.stages:
@@ -114,10 +112,11 @@ def main() -> None:
             ours = stopwatch.seconds_per_step(trainer)
         batches = trainer.get_train_dataloader().batch_sampler
         lengths = batches.lengths[batches.order.batches(1)]
+        rate = matrix_rate(hardware, clock)  # anew each time, since a shared machine's speed drifts
         share = operations(model, stage, lengths) / len(lengths) / ours[1] / rate
         del trainer, model
         cells = [*(f"{seconds:.3f} s" for seconds in (*usual, *ours)), *(f"{ratio:.2f}×" for ratio in usual / ours)]
-        print(f"| {name} | {' | '.join(cells)} | {share:.0%} |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} | {share:.0%} of {rate / 1e9:,.0f} GFLOP/s |", flush=True)
 
 
 if __name__ == "__main__":
