@@ -54,7 +54,7 @@ def test_tables_hold_only_approved_links(here, tracefit, refused, decide, edit):
     decide("accept", "S2", "T3")
     decide("reject", "S1", "T2")
     edit("software.csv", "logs", "drops")
-    assert "1 links are suspect" in tracefit("export", "-o", "out.csv").stderr
+    assert "Not exported: 1 suspect" in tracefit("export", "-o", "out.csv").stderr
     (row,) = Path("out.csv").read_text().splitlines()[1:]
     assert row.startswith("S2,T2,accepted,first,")
     assert row.endswith(",'=1+1")

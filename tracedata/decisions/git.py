@@ -30,6 +30,11 @@ def merge_by_lines(folder: Path, names: Sequence[str]) -> None:
         _add_line(folder / ".gitattributes", f"{name} merge=union")
 
 
+def ignore(folder: Path, name: str) -> None:
+    if repository_of(folder):
+        _add_line(folder / ".gitignore", f"/{name}")
+
+
 def ignore_like(folder: Path, name: str, exports: Sequence[Path]) -> None:
     """Have git ignore a file that quotes the exports, if any of them is ignored or lies outside the repository."""
     if not (kept_out := _first_kept_out(folder.resolve(), exports)):

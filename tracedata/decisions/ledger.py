@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tracedata.decisions.log import AUTOMATIC, STATEMENTS, Decision, not_undone
 from tracedata.decisions.succession import Succession
-from tracedata.decisions.wordings import NOT_YET, WordingStore
+from tracedata.decisions.wordings import NOT_YET, WordingStore, versions_in
 from tracedata.workspace.levels import Level, LevelPair, Workspace
 
+_VERSION_OF = attrgetter("source", "source_hash"), attrgetter("target", "target_hash")
 _successions: WeakKeyDictionary[Level, Succession] = WeakKeyDictionary()
 _stores: WeakKeyDictionary[Level, WordingStore] = WeakKeyDictionary()
 
@@ -30,7 +32,7 @@ class Ledger:
     def __init__(self, workspace: Workspace, records: Sequence[Decision], follow_renames: bool = True) -> None:
         self.workspace = workspace
         self.store = _stores.setdefault(workspace.levels[0], WordingStore(workspace.folder))
-        records = sorted(records, key=lambda one: (one.when, one.id))
+        records = sorted(records, key=attrgetter("when", "id"))
         self.as_written = {one.id: one for one in records}
         live = not_undone(records)
         self.undone = self.as_written.keys() - {one.id for one in live}
@@ -85,9 +87,22 @@ class Ledger:
                 attributes = record.model_dump(include={"format", "source_attributes", "target_attributes"})
                 self._today[id_] = self._today[id_].model_copy(update=attributes)
 
+    def _has_changed(self, level: Level) -> bool:
+        """Whether any decision names an item of the level that is gone or reads differently."""
+        decided = {
+            version
+            for level_pair, decisions in self._by_level_pair.items()
+            for own, version_of in zip((level_pair.upper, level_pair.lower), _VERSION_OF, strict=True)
+            if own is level
+            for version in map(version_of, decisions)
+        }
+        return not decided <= {(None, None), *versions_in([level.requirements])}
+
     def _find_renames(self, level: Level) -> list[Rename]:
         requirements = level.requirements
         positions, hashes = requirements.positions, requirements.hashes
+        if not self._has_changed(level):
+            return []
         outdated: dict[str, list[tuple[str, str]]] = defaultdict(list)
         moves: dict[str, list[tuple[LevelPair, int, str]]] = defaultdict(list)
         first_decided: dict[str, str] = {}

@@ -89,13 +89,13 @@ class DecisionLog(Journal[Decision]):
         super().__init__(folder / LOG_FILE, Decision, "a decision")
         self.store = WordingStore(folder)
 
-    def read(self) -> list[Decision]:
-        return list({one.id: one for one in super().read()}.values())
-
     def append(self, records: Sequence[Decision]) -> None:
         """The wording goes first, so that no crash leaves a decision without it."""
         self.store.keep(wording for one in records for wording in one.wordings)
         super().append(records)
+
+    def _key(self, line: bytes, record: Decision) -> str:
+        return record.id
 
 
 def not_undone(decisions: Sequence[Decision]) -> list[Decision]:

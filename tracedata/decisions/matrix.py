@@ -1,7 +1,7 @@
 """Where each pair stands, once the decisions are laid over the files as they are today."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, KeysView, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -30,7 +30,6 @@ class Entry(NamedTuple):
 
     decision: Decision
     fate: Literal["stands", "lapsed", "replaced", "undone"]
-    ends_then: Ends
 
 
 @dataclass(eq=False)
@@ -53,13 +52,13 @@ class TraceMatrix:
     def decisions(self) -> dict[Ends, list[Decision]]:
         """Those in force."""
         in_force = self.ledger.is_in_force
-        return {ends: kept for ends, own in self.records.items() if (kept := [one for one in own if in_force(one)])}
+        return {ends: kept for ends, own in self.records.items() if (kept := [*filter(in_force, own)])}
 
     @cached_property
-    def overtaken(self) -> list[Ends]:
-        """The ends with a record that was made before a change to them."""
+    def changed_ends(self) -> KeysView[Ends]:
+        """The ends that have changed or gone since one of their records was made."""
         stale = (ends for ends, own in self.records.items() for one in own if not self.is_current(one))
-        return list(dict.fromkeys(stale))
+        return dict.fromkeys(stale).keys()
 
     @cached_property
     def states(self) -> dict[Pair, LinkStatus]:
@@ -68,7 +67,7 @@ class TraceMatrix:
             for pair, reference in self.level_pair.imported.items()
         }
         for ends, decisions in self.decisions.items():
-            if (pair := self.pair(*ends)) and (state := self._state(decisions, states.get(pair))):
+            if (pair := self.pair(*ends)) and (state := self._state(ends, decisions, states.get(pair))):
                 states[pair] = state
         return states | dict.fromkeys(self.left_behind, "suspect")
 
@@ -116,7 +115,7 @@ class TraceMatrix:
     def lapses(self) -> list[Decision]:
         """The rejections, deferrals and rationales whose text has changed, and that nobody has answered since."""
         lapses = []
-        for ends, own in ((ends, self.decisions.get(ends, [])) for ends in self.overtaken):
+        for ends, own in ((ends, self.decisions.get(ends, [])) for ends in self.changed_ends):
             stale = [one for one in own if one.action not in LINKING and not self.is_current(one)]
             if stale and self.holds(ends) and not any(one.action != "import" and self.is_current(one) for one in own):
                 lapses += stale
@@ -125,7 +124,7 @@ class TraceMatrix:
     @cached_property
     def lost(self) -> dict[Ends, list[Decision]]:
         """What has lost an end, until someone acknowledges that."""
-        gone = ((ends, own) for ends, own in self.decisions.items() if not self.holds(ends))
+        gone = ((ends, self.decisions.get(ends, [])) for ends in self.changed_ends if not self.holds(ends))
         is_acknowledged = self.ledger.is_acknowledged
         return {ends: left for ends, own in gone if (left := [one for one in own if not is_acknowledged(one)])}
 
@@ -163,9 +162,18 @@ class TraceMatrix:
         latest = max(when for side in came for when in side)
         sources, targets = ({at for at, when in enumerate(side) if when == latest != revisions.first} for side in came)
         for side, own in enumerate((sources, targets)):  # an item that was renamed and reworded is not new
-            renamed = (one.ends[side] for then, one in self._moved if then.ends[side] != one.ends[side])
-            own.difference_update(self._positions[side].get(id_ or "") for id_ in renamed if own)
+            own.difference_update(self._positions[side][id_] for id_ in self.new_ids[side].values())
         return sources, targets
+
+    @cached_property
+    def new_ids(self) -> tuple[dict[str | None, str], dict[str | None, str]]:
+        """For each side, today's id of every renamed item that has a decision, by the id that it had then."""
+        new_ids: tuple[dict[str | None, str], dict[str | None, str]] = ({}, {})
+        for then, today in self._moved:
+            for side, (old, new) in enumerate(zip(then.ends, today.ends, strict=True)):
+                if old != new and new in self._positions[side]:
+                    new_ids[side][old] = new
+        return new_ids
 
     def links(self) -> list[Pair]:
         return sorted(pair for pair, state in self.states.items() if state in LINKS)
@@ -238,7 +246,7 @@ class TraceMatrix:
         return self.left_behind.get(pair) or next(reversed(fitting or stale), None)
 
     def history(self, ends: Ends) -> list[Entry]:
-        return [Entry(one, self._fate(one), self.ledger.as_written[one.id].ends) for one in self.records.get(ends, ())]
+        return [Entry(one, self._fate(one)) for one in self.records.get(ends, ())]
 
     def changed(self, decision: Decision) -> list[str]:
         """The ids of its ends that have changed or gone since."""
@@ -300,10 +308,12 @@ class TraceMatrix:
             return "replaced"
         return "lapsed" if decision.action in STATEMENTS and not self.is_current(decision) else "stands"
 
-    def _state(self, decisions: list[Decision], in_files: LinkStatus | None) -> LinkStatus | None:
-        now, before = set[str](), set[str]()
+    def _state(self, ends: Ends, decisions: list[Decision], in_files: LinkStatus | None) -> LinkStatus | None:
+        now: set[str] = set()
+        before: set[str] = set()
+        is_unchanged = ends not in self.changed_ends
         for one in decisions:
-            (now if self.is_current(one) else before).add(one.action)
+            (now if is_unchanged or self.is_current(one) else before).add(one.action)
         if "accept" in now:
             return "disputed" if "reject" in now else "accepted"
         if "reject" in now:

@@ -16,7 +16,7 @@ class Offer(NamedTuple):
 def offers_in(matrix: "TraceMatrix") -> dict["Pair", Offer]:
     """An offer outlasts the old link's own review, since one part is often settled before the other."""
     offers, ledger = {}, matrix.ledger
-    for own in (matrix.records[ends] for ends in matrix.overtaken):
+    for own in (matrix.records[ends] for ends in matrix.changed_ends):
         last_words = {one.hashes: one for one in own if one.action != "defer" and one.id not in ledger.undone}
         for link in (one for one in last_words.values() if one.action in LINKING and not matrix.is_current(one)):
             then = ledger.as_written[link.id]

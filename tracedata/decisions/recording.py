@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tracedata.decisions import git
-from tracedata.decisions.journal import now
+from tracedata.decisions.journal import LOCK_FILE, now
 from tracedata.decisions.ledger import Ledger, Rename
 from tracedata.decisions.log import LINKING, LOG_FILE, Decision, DecisionLog
 from tracedata.decisions.matrix import TraceMatrix, trace_matrices
 from tracedata.decisions.wordings import WORDINGS_FILE, Wording, wording_of
 from tracedata.support.errors import UserError
+from tracedata.support.plural import counted
 from tracedata.workspace.layout import LAYOUT_FILE
 from tracedata.workspace.levels import LevelPair, Workspace
 
@@ -22,12 +23,12 @@ class Recorded(NamedTuple):
     pending_renames: int
 
     def __str__(self) -> str:
-        said = [f"{self.imports} imported links recorded."]
+        said = [f"{counted(self.imports, 'imported link')} recorded."]
         if self.renames:
-            said.append(f"{self.renames} renamed ids recorded.")
+            said.append(f"{counted(self.renames, 'renamed id')} recorded.")
         if self.pending_renames:
             said.append(
-                f"{self.pending_renames} ids look renamed: `tracefit check` lists them, "
+                f"{counted(self.pending_renames, 'id looks', 'ids look')} renamed: `tracefit check` lists them, "
                 "and `tracefit init --accept-renames` records them."
             )
         return " ".join(said)
@@ -53,6 +54,7 @@ def log_of(workspace: Workspace) -> DecisionLog:
     if workspace.folder is None:
         raise UserError(f"Decisions are kept beside a {LAYOUT_FILE}. Make one with `tracefit init`.")
     git.merge_by_lines(workspace.folder, [LOG_FILE, WORDINGS_FILE])
+    git.ignore(workspace.folder, LOCK_FILE)
     exports = dict.fromkeys(path for level in workspace.levels for path in level.files)
     git.ignore_like(workspace.folder, WORDINGS_FILE, list(exports))
     return DecisionLog(workspace.folder)

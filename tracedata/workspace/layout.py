@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import tomli_w
 from pydantic import Field, model_validator
 
-from tracedata.formats.settings import Reading
+from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
 from tracedata.support.settings import Settings, read_toml
 
@@ -66,10 +66,14 @@ def absolute(path: Path) -> Path:
 def read_layout(path: Path) -> Layout:
     """With paths as seen from the working folder."""
     if not path.is_file():
-        raise UserError(f"There is no {path}. Name the files, or save them with `tracefit init SOURCES TARGETS`.")
+        above = (folder for folder in path.absolute().parent.parents if (folder / path.name).is_file())
+        if folder := next(above, None):
+            raise UserError(f"There is no {path}, but {folder} has one. Run the command in that folder.")
+        raise UserError(f"There is no {path}. Start a project with `tracefit init SOURCES TARGETS`.")
     values = read_toml(path)
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise UserError(f"{path} has format {values['format']}, from a newer tracefit. Upgrade to read it.")
+    _check_key_order(values, path)
     layout = Layout.checked(values, path)
 
     def beside(paths: list[str]) -> list[str]:
@@ -77,3 +81,12 @@ def read_layout(path: Path) -> Layout:
 
     levels = [level.model_copy(update={"files": beside(level.files)}) for level in layout.levels]
     return layout.model_copy(update={"levels": levels, "links": beside(layout.links)})
+
+
+def _check_key_order(values: dict[str, Any], path: Path) -> None:
+    """TOML gives a key that is added at the end of the file to the last table."""
+    levels = values.get("levels")
+    for table in (values.get("settled"), values.get("fields"), *(levels if isinstance(levels, list) else ())):
+        own_keys = Fields.model_fields if table is values.get("fields") else LevelLayout.model_fields
+        if isinstance(table, dict) and (misplaced := table.keys() & Layout.model_fields.keys() - own_keys.keys()):
+            raise UserError(f"{path}: '{min(misplaced)}' stands below a [table]. Move it to the top of the file.")

@@ -163,6 +163,9 @@ def layout_within(document: Document, links: Sequence[Path], selectors: Sequence
 
 def _open_saved(path: Path) -> Workspace:
     layout = read_layout(path)
+    for name in (*(file for level in layout.levels for file in level.files), *layout.links):
+        if not Path(name).exists():
+            raise UserError(f"{name}: no such file. If it has moved or has a new name, change it in {path}.")
     try:
         workspace = assemble(str(path), layout, read_documents(layout), is_saved=True)
     except UserError as error:

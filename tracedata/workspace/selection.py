@@ -11,11 +11,11 @@ from tracedata.support.errors import UserError
 from tracedata.workspace.collection import is_requirement
 
 ALL = "all"
-_PREFIX = re.compile(r"\D*")
+_DIGIT = re.compile(r"\d")
 GROUPINGS: dict[str, Callable[[Item], str]] = {
     "part": attrgetter("part"),
     "type": attrgetter("type"),
-    "prefix": lambda item: item.id[: _PREFIX.match(item.id).end()].rstrip(" -_.:/"),  # type: ignore[union-attr]
+    "prefix": lambda item: "" if item.code else _DIGIT.split(item.id, maxsplit=1)[0].rstrip(" -_.:/"),
 }
 _OTHER_WORDS = {"spec": "part", "specification": "part", "sheet": "part", "document": "part", "module": "part"}
 _SHOWN = 12

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from tracedata.support.errors import UserError, exit_on_user_error, say
+from tracedata.support.errors import UserError, say
+from tracedata.support.plural import counted
 from tracedata.support.startup import without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson
@@ -39,10 +40,11 @@ def check(
     from tracefit.matrix.check import text
     from tracefit.matrix.check.junit import as_junit
     from tracefit.matrix.check.result import judge
-    from tracefit.matrix.findings import findings_of, verification_of
+    from tracefit.matrix.findings import findings_of
+    from tracefit.matrix.verification import verification_of
     from tracefit.outputs import check_output
 
-    with exit_on_user_error(), without_gc():
+    with without_gc():
         workspace, level = open_project([project])
         for output in filter(None, (junit, markdown)):
             check_output(output, workspace, also=[*(results or ()), baseline])
@@ -55,8 +57,9 @@ def check(
         if write_baseline:
             if not (path := baseline or (workspace.folder and workspace.folder / baselines.BASELINE_FILE)) or level:
                 raise UserError("A baseline is of a whole project in a folder. Run `tracefit init`, and name no level.")
-            count = baselines.write_baseline(path, findings_of(workspace, matrices, verification), workspace)
-            say(f"Wrote {count} known gaps to {path}.")
+            findings = findings_of(workspace, matrices, verification)
+            count = baselines.write_baseline(path, findings, workspace, verification)
+            say(f"Wrote {counted(count, 'known gap')} to {path}.")
         result = judge(workspace, matrices, verification, baseline)
         if junit:
             write_atomically(junit, as_junit(result))
@@ -73,17 +76,20 @@ def acknowledge(
     reviewer: options.Reviewer = None,
     project: _Project = "tracefit.toml",
 ) -> None:
-    """Confirm that items are gone, so that their links and decisions are findings no more."""
+    """Confirm that items are gone for good.
+
+    Their links and decisions are then no longer findings.
+    """
     from tracedata.decisions.acknowledging import acknowledge_gone
     from tracedata.decisions.log import default_reviewer
     from tracedata.workspace.lookup import open_project
 
-    with exit_on_user_error():
-        if bool(ids) == everything:
-            raise UserError("Name the ids that are gone, or pass --all. `tracefit check` lists them.")
-        workspace, level = open_project([project])
-        who = reviewer or default_reviewer(workspace.folder or Path())
-        say(f"Acknowledged {acknowledge_gone(workspace, level, ids or [], who, rationale)} lost links and decisions.")
+    if bool(ids) == everything:
+        raise UserError("Name the ids that are gone, or pass --all. `tracefit check` lists them.")
+    workspace, level = open_project([project])
+    who = reviewer or default_reviewer(workspace.folder or Path())
+    count = acknowledge_gone(workspace, level, ids or [], who, rationale)
+    say(f"Acknowledged {counted(count, 'lost link or decision', 'lost links and decisions')}.")
 
 
 @options.with_reading
@@ -94,11 +100,14 @@ def diff(
     project: _Project = "tracefit.toml",
     as_json: AsJson = False,
 ) -> None:
-    """List what was added, removed, renamed and reworded, and the links that this reaches."""
+    """Compare two revisions of a file or a project.
+
+    It lists what was added, removed, renamed and reworded, and the links that this reaches.
+    """
     from tracefit.matrix.diff import text
     from tracefit.matrix.diff.comparison import compare
     from tracefit.matrix.diff.snapshots import read_snapshots
 
-    with exit_on_user_error():
+    with without_gc():
         comparison = compare(*read_snapshots(old, new, project, reading))
     print(text.as_json(comparison) if as_json else text.as_text(comparison))

@@ -8,8 +8,6 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from tracedata.support.errors import exit_on_user_error
-
 Inputs = Annotated[
     list[str] | None,
     Argument(
@@ -76,8 +74,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         from tracedata.formats.settings import Reading
 
-        with exit_on_user_error():
-            reading = Reading.of_options(**{name: values.pop(name) for name in _READING})
+        reading = Reading.of_options(**{name: values.pop(name) for name in _READING})
         command(reading=reading, **values)
 
     own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]

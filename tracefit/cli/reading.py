@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tracedata.support.errors import exit_on_user_error, say
+from tracedata.support.errors import say
+from tracedata.support.startup import without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson
 
@@ -25,13 +26,12 @@ def inspect(
     links: options.Links = None,
     select: options.Select = None,
 ) -> None:
-    """Show the fields, levels and links of some files, and what was not read."""
+    """Show what is read from your files, and what is not."""
     from tracedata.workspace.survey import survey
     from tracefit.matrix.inspection import inspect_files
     from tracefit.matrix.inspection_text import as_text
 
-    with exit_on_user_error():
-        found = inspect_files(survey([*map(str, files or ())], links or (), select or (), reading), items)
+    found = inspect_files(survey([*map(str, files or ())], links or (), select or (), reading), items)
     print(json.dumps(found) if as_json else as_text(found))
 
 
@@ -47,16 +47,22 @@ def init(
         bool, Option("--accept-renames", help="Carry decisions over to the ids that `check` calls renamed.")
     ] = False,
 ) -> None:
-    """Save your choices in tracefit.toml, and record imported links."""
+    """Start a project, or record its files as they are now.
+
+    Given files, it saves them and your options in tracefit.toml. Given a project or nothing, it changes no setting.
+    Either way it records the links in the files, so that they turn suspect when a text changes.
+    """
     from tracedata.decisions.log import default_reviewer
     from tracedata.decisions.recording import open_log
-    from tracedata.workspace.lookup import open_workspace
+    from tracedata.workspace.lookup import layout_named, open_workspace
     from tracefit.matrix.initialising import say_what_was_read, start_project
 
-    with exit_on_user_error():
-        given = links or (), select or (), reading
-        workspace = start_project(inputs, *given, force) if inputs else open_workspace([], *given)
-        _, recorded = open_log(workspace, reviewer or default_reviewer(Path()), accept_renames)
-        say_what_was_read(workspace)
-        levels = ", ".join(f"{level.name} ({len(level.requirements)})" for level in workspace.levels)
-        say(f"Levels: {levels}. {recorded} Next: `tracefit review`.")
+    inputs = inputs or []
+    given = links or (), select or (), reading
+    is_saved = not inputs or (not force and layout_named(inputs) is not None)
+    with without_gc():
+        workspace = open_workspace(inputs, *given) if is_saved else start_project(inputs, *given, force)
+        _, recorded = open_log(workspace, reviewer or default_reviewer(workspace.folder or Path()), accept_renames)
+    say_what_was_read(workspace)
+    levels = ", ".join(f"{level.name} ({len(level.requirements)})" for level in workspace.levels)
+    say(f"Levels: {levels}. {recorded} Next: `tracefit review`.")

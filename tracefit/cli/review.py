@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tracedata.support.errors import UserError, exit_on_user_error
+from tracedata.support.errors import UserError
 from tracefit.cli import options
 
 
@@ -34,18 +34,17 @@ def review(
     from tracefit.review.workbook.answers import take_answers
     from tracefit.review.workbook.questions import write_queue
 
-    with exit_on_user_error():
-        if rows and not to_workbook:
-            raise UserError("--rows sets the size of a workbook. Give --export FILE too.")
-        workspace, level = open_project([project])
-        who = reviewer or default_reviewer(workspace.folder or Path())
-        review = Review(workspace, level, who, encoder, weights, prefix or ())
-        report_left_out([*workspace.left_out, *review.log.torn])
-        if answers:
-            take_answers(review, answers)
-        if to_workbook:
-            write_queue(review, to_workbook, rows)
-        if not (answers or to_workbook):
-            from tracefit.review.server import serve
+    if rows and not to_workbook:
+        raise UserError("--rows sets the size of a workbook. Give --export FILE too.")
+    workspace, level = open_project([project])
+    who = reviewer or default_reviewer(workspace.folder or Path())
+    review = Review(workspace, level, who, encoder, weights, prefix or ())
+    report_left_out([*workspace.left_out, *review.log.torn])
+    if answers:
+        take_answers(review, answers)
+    if to_workbook:
+        write_queue(review, to_workbook, rows)
+    if not (answers or to_workbook):
+        from tracefit.review.server import serve
 
-            serve(review, port, browser)
+        serve(review, port, browser)

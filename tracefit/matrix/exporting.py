@@ -13,6 +13,7 @@ from tracedata.formats.registry import is_reqif
 from tracedata.formats.reqif.parts import read_parts
 from tracedata.formats.reqif.writer import NewRelation, with_relations
 from tracedata.support.errors import UserError, say
+from tracedata.support.plural import counted
 from tracedata.support.storage import write_atomically
 from tracedata.workspace.levels import Workspace
 from tracefit.outputs import write_table
@@ -36,7 +37,7 @@ def export(workspace: Workspace, matrices: Sequence[TraceMatrix], output: Path, 
         wanted = ("accepted", "imported") if with_imported else ("accepted",)
         rows = [_row(one, pair) for one in matrices for pair in one.links() if one.states[pair] in wanted]
         write_table(output, {name: [row[at] for row in rows] for at, name in enumerate(_COLUMNS)})
-        say(f"Wrote {len(rows)} links to {output}.")
+        say(f"Wrote {counted(len(rows), 'link')} to {output}.")
     else:
         raise UserError(f"{output}: name a .csv, .xlsx, .reqif, .reqifz or .patch file.")
     doubts = sum(
@@ -45,7 +46,7 @@ def export(workspace: Workspace, matrices: Sequence[TraceMatrix], output: Path, 
         for pair, state in matrix.states.items()
     )
     if doubts := doubts + sum(one.action == "accept" for matrix in matrices for one in matrix.dangling):
-        say(f"{doubts} links are suspect, disputed or dangling, and were not exported. `tracefit check` lists them.")
+        say(f"Not exported: {counted(doubts, 'suspect, disputed or dangling link')}. See `tracefit check`.")
 
 
 def _row(matrix: TraceMatrix, pair: Pair) -> list[Any]:
@@ -74,12 +75,18 @@ def _export_reqif(matrices: Sequence[TraceMatrix], output: Path) -> set[tuple[Tr
             elif state == "accepted" and not (reference and reference.place.startswith(files)):
                 new.append(NewRelation(*ends[0], matrix.approvals(pair)[-1].when))
     write_atomically(output, with_relations(original, new, present))
-    say(f"Wrote {output}, with {len(new)} relations added.")
-    _say_doubts(in_copy, "relations in the copy")
+    say(f"Wrote {output}, with {counted(len(new), 'relation')} added.")
+    _say_doubts(in_copy, "Relations in the copy")
     return set(in_copy)
 
 
 def _reqif_file(matrices: Sequence[TraceMatrix], output: Path) -> Path:
+    for level in (level for matrix in matrices for level in (matrix.level_pair.upper, matrix.level_pair.lower)):
+        if not all(map(is_reqif, level.files)):
+            raise UserError(
+                f"'{level.name}' was not read from ReqIF, so no relation can name it. "
+                "Export to .csv, or name a level that was, as in 'tracefit.toml#NAME'."
+            )
     files = {path for matrix in matrices for path in matrix.level_pair.lower.files}
     if len(files) > 1:
         raise UserError(
@@ -87,10 +94,7 @@ def _reqif_file(matrices: Sequence[TraceMatrix], output: Path) -> Path:
         )
     (original,) = files
     if (original.suffix.casefold() == ".reqifz") != (output.suffix.casefold() == ".reqifz"):
-        raise UserError(f"A copy of {original} needs the same ending. Export to .csv or .xlsx if it is not ReqIF.")
-    for level in (level for matrix in matrices for level in (matrix.level_pair.upper, matrix.level_pair.lower)):
-        if not all(map(is_reqif, level.files)):
-            raise UserError(f"'{level.name}' was not read from ReqIF, so no relation can name it. Export to .csv.")
+        raise UserError(f"A copy of {original} needs the same ending. Name a {original.suffix} file.")
     return original
 
 
@@ -117,8 +121,8 @@ def _export_patch(workspace: Workspace, matrices: Sequence[TraceMatrix], output:
     for note in patch.left_out:
         say(f"left out: {note}")
     applying = f" In {patch.root}, run `git apply {shlex.quote(str(output.absolute()))}`." * bool(patch.content)
-    say(f"Wrote {output}, with markers for {len(links) - len(patch.left_out)} links.{applying}")
-    _say_doubts(markers, "markers in the code")
+    say(f"Wrote {output}, with markers for {counted(len(links) - len(patch.left_out), 'link')}.{applying}")
+    _say_doubts(markers, "Markers in the code")
     return set(markers)
 
 
@@ -129,7 +133,7 @@ def _say_doubts(links: Iterable[tuple[TraceMatrix, Pair]], what: str) -> None:
         by_status[matrix.states[pair]].append(" -> ".join(matrix.ends(pair)))
     for status, words in _DOUBTS.items():
         if listed := by_status[status]:
-            say(f"{len(listed)} {what} {words}: {', '.join(listed)}")
+            say(f"{what} that {words}: {', '.join(listed)}")
 
 
 def _items(matrix: TraceMatrix, pair: Pair) -> tuple[Item, Item]:

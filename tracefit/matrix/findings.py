@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from tracedata.decisions.attributes import attribute_key, hashes_of
-from tracedata.decisions.changes import changes, what_was_done, why_lapsed
-from tracedata.decisions.changes import why_in_doubt as why_in_doubt
+from tracedata.decisions.changes import changes, what_was_done, why_in_doubt, why_lapsed
 from tracedata.decisions.log import LINKING, Decision, Ends
 from tracedata.decisions.matrix import TraceMatrix
 from tracedata.formats.document import Unread
 from tracedata.workspace.layout import LAYOUT_FILE
 from tracedata.workspace.levels import Workspace
-from tracefit.matrix.verification import RunStatus, Verification, verify
+from tracefit.matrix.verification import RunStatus, Verification, verification_of
 
 Kind: TypeAlias = Literal[
     "unread",
@@ -53,11 +51,6 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind:<10} " + " ".join(f"{self.subject}: {self.detail}".split())
-
-
-def verification_of(matrices: Sequence[TraceMatrix], result_paths: Sequence[Path] = ()) -> Verification:
-    """Of the whole project, even if these are only some of its matrices."""
-    return verify({pair: matrix.links() for pair, matrix in matrices[0].all_matrices.items()}, result_paths)
 
 
 def findings_of(
@@ -161,6 +154,9 @@ def _dangling_in_files(workspace: Workspace, matrices: Sequence[TraceMatrix]) ->
         if frozenset(ends) not in passed_over and (matrix is None or matrix in matrices):
             passed_over.add(frozenset(ends))
             detail = f"{link.reason or 'an end is in no file'} ({link.place})"
+            for side, id_ in enumerate(ends):
+                if matrix and (new_id := matrix.new_ids[side].get(id_)):
+                    detail += f"; {id_} is now {new_id}"
             finding = _finding(matrix, "dangling", ends, detail) if matrix else Finding("dangling", "", *ends, detail)
             yield finding._replace(place=link.place, hashes=(None, None))
 
@@ -194,9 +190,10 @@ def _of_tests(workspace: Workspace, matrices: Sequence[TraceMatrix], verificatio
         is_needed = matrix.level_pair.lower.kind == "requirements" or workspace.layout.code_needs_requirement
         if requirements or is_needed or run.status == "failed":
             detail = {"failed": "it failed", "skipped": "it was skipped", "never run": "it was never run"}[run.status]
-            detail += f" ({run.detail})" * bool(run.detail) + f"; it tests {', '.join(requirements)}" * bool(
-                requirements
-            )
+            if run.detail:
+                detail += f" ({run.detail})"
+            if requirements:
+                detail += f"; it tests {', '.join(requirements)}"
             yield _finding(matrix, KINDS_OF_RUNS[run.status], (None, id_), detail)
     for one in verification.unmatched:
         if one.candidates or one.result.outcome == "failed":

@@ -1,16 +1,17 @@
 """What became of each test, and so whether each requirement is verified."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
+from tracedata.decisions.matrix import TraceMatrix
 from tracedata.formats import vocabulary
 from tracedata.formats.document import Item
 from tracedata.formats.junit import Result, read_results
-from tracedata.workspace.levels import Level, LevelPair
+from tracedata.workspace.levels import Level
 from tracefit.matrix.result_matching import Function, Functions, Ids
 
 RunStatus: TypeAlias = Literal["failed", "never run", "skipped", "passed"]
@@ -45,12 +46,14 @@ class Verification:
     requirements: dict[Key, RequirementStatus] = field(default_factory=dict)
     tests_of: dict[Key, list[Key]] = field(default_factory=dict)  # those linked to each requirement itself
     unmatched: list[Unmatched] = field(default_factory=list)
+    suspect: dict[Key, list[Key]] = field(default_factory=dict)  # the tests and children whose link to it is suspect
 
 
-def verify(links: Mapping[LevelPair, Iterable[tuple[int, int]]], result_paths: Sequence[Path] = ()) -> Verification:
-    """`links` has the links that count, by position, for every pair of levels."""
-    levels = list(dict.fromkeys(level for pair in links for level in (pair.upper, pair.lower)))
-    uppers = {pair.upper for pair in links}
+def verification_of(matrices: Sequence[TraceMatrix], result_paths: Sequence[Path] = ()) -> Verification:
+    """Of the whole project, even if these are only some of its matrices."""
+    all_matrices = matrices[0].all_matrices
+    levels = list(dict.fromkeys(level for pair in all_matrices for level in (pair.upper, pair.lower)))
+    uppers = {pair.upper for pair in all_matrices}
     lowest = [level for level in levels if level not in uppers]
     of_tests = [level for level in lowest if holds_tests(level)]
     if result_paths and not of_tests:  # then results can only be meant for the lowest levels
@@ -66,7 +69,7 @@ def verify(links: Mapping[LevelPair, Iterable[tuple[int, int]]], result_paths: S
         elif result_paths or any(item.result for item in level.requirements.items):
             verification.tests |= {key: _status(item, runs.get(item)) for key, item in _keyed(level) if item in keys}
     if verification.tests or result_paths:
-        _judge_requirements(verification, links, levels, of_tests)
+        _judge_requirements(verification, all_matrices.values(), levels, of_tests)
     return verification
 
 
@@ -152,19 +155,20 @@ def _worst(runs: Iterable[Run]) -> Run:
 
 
 def _judge_requirements(
-    verification: Verification,
-    links: Mapping[LevelPair, Iterable[tuple[int, int]]],
-    levels: list[Level],
-    of_tests: list[Level],
+    verification: Verification, matrices: Iterable[TraceMatrix], levels: list[Level], of_tests: list[Level]
 ) -> None:
     children: dict[Key, list[Key]] = {}
-    for pair, positions in links.items():
+    for matrix in matrices:
+        pair = matrix.level_pair
         if pair.lower in of_tests or not _is_code(pair.lower):
             below = verification.tests_of if pair.lower in of_tests else children
             uppers, lowers = _keyed(pair.upper), _keyed(pair.lower)
-            for upper, lower in positions:
-                if _is_runnable(lowers[lower][1]):
-                    below.setdefault(uppers[upper][0], []).append(lowers[lower][0])
+            for upper, lower in matrix.links():
+                (parent, _), (child, item) = uppers[upper], lowers[lower]
+                if _is_runnable(item):
+                    below.setdefault(parent, []).append(child)
+                    if matrix.states[upper, lower] == "suspect":
+                        verification.suspect.setdefault(parent, []).append(child)
 
     @cache
     def status(key: Key) -> RequirementStatus:
@@ -173,6 +177,9 @@ def _judge_requirements(
         inherited = {status(child) for child in children.get(key, ())}
         if "failed" in own or "failing" in inherited:
             return "failing"
+        deciding = verification.tests_of.get(key) or children.get(key, [])
+        if not set(verification.suspect.get(key, ())).isdisjoint(deciding):
+            return "untested"  # what has passed may be a test of the earlier text
         return "verified" if own == {"passed"} or (not own and inherited == {"verified"}) else "untested"
 
     for level in levels:

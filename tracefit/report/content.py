@@ -13,7 +13,7 @@ from tracedata.decisions.matrix import Pair, TraceMatrix, project_of, read_matri
 from tracedata.workspace.levels import Workspace
 from tracefit.matrix.check.baseline import baseline_of
 from tracefit.matrix.check.result import CheckResult, judge
-from tracefit.matrix.findings import verification_of
+from tracefit.matrix.verification import verification_of
 from tracefit.report import summary
 from tracefit.report.provenance import Input, commit_of, inputs_of
 from tracefit.report.rows import Reach, Row, Table

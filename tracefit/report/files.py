@@ -1,6 +1,7 @@
 """Writing the report as a page that needs no other file, and as a workbook."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -43,12 +44,19 @@ def write_report(
 
 def _as_page(report: Report) -> str:
     environment = Environment(loader=PackageLoader("tracefit", ""), autoescape=True, trim_blocks=True)
+    environment.globals["prominent"] = PROMINENT
+
+    def macro(name: str) -> Callable[..., str]:
+        return lambda *values: getattr(parts, name)(*values)
+
+    # An item stands in several tables, and a large report spends most of its time on these macros.
+    environment.filters |= {name: cache(macro(name)) for name in ("id", "state", "end")} | {"record": macro("record")}
+    parts = environment.get_template("report/page/parts.html.jinja").module
     return environment.get_template("report/page/report.html.jinja").render(
         report=report,
         purpose=PURPOSE,
         roles=SIGNING_ROLES,
         caveat=CAVEAT,
-        prominent=PROMINENT,
         coverage=summary.coverage(report.matrices),
         reviewers=summary.reviewers(report.matrices),
         maps=[summary.map_of(matrix) for matrix in report.matrices],

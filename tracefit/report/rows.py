@@ -1,6 +1,6 @@
 """What the report's tables are made of. The page and the workbook show the same rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracedata.decisions.difference import Piece
@@ -28,7 +28,7 @@ class End(NamedTuple):
     level: str
     id: str
     text: str  # for code, its place
-    attributes: Mapping[str, str]
+    attributes: tuple[tuple[str, str], ...] = ()  # names and values
     outcome: str = ""  # whether a requirement is verified, or a test has passed
     title: str = ""
 
@@ -95,7 +95,7 @@ class Catalogue:
             item, key = level.requirements.items[at], (level.name, level.requirements.ids[at])
             text = f"{item.code.file}, line {item.code.line}" if item.code else level.requirements.texts[at]
             names = classifying_attributes(level, self._named)
-            attributes = {name: value for name in names if (value := item.attributes.get(name))}
+            attributes = tuple((name, value) for name in names if (value := item.attributes.get(name)))
             run = self._verification.tests.get(key)
             outcome = self._verification.requirements.get(key) or (run.status if run else "")
             self._ends[level, at] = End(*key, text, attributes, outcome, level.requirements.titles[at])
@@ -108,7 +108,7 @@ class Catalogue:
             if id_ is None:
                 return None
             at = level.requirements.positions.get(id_)
-            return End(level.name, id_, text, {}) if at is None else self.at(level, at)
+            return End(level.name, id_, text) if at is None else self.at(level, at)
 
         return one(matrix.level_pair.upper, ends[0], kept[0]), one(matrix.level_pair.lower, ends[1], kept[1])
 

@@ -10,7 +10,7 @@ from tracedata.decisions.matrix import LINKS, Pair, TraceMatrix
 from tracedata.workspace.levels import Level, Workspace
 from tracefit.matrix.check.result import CheckResult
 from tracefit.matrix.findings import KINDS, Finding
-from tracefit.matrix.verification import Key, Verification
+from tracefit.matrix.verification import Key, Run, Verification
 from tracefit.report.rows import Catalogue, Deed, End, Reach, Row, Table, deeds_of
 
 _Node = tuple[Level, int]
@@ -20,6 +20,7 @@ class Tables:
     def __init__(self, workspace: Workspace, matrices: Sequence[TraceMatrix], verification: Verification) -> None:
         self._workspace, self._matrices, self._verification = workspace, matrices, verification
         self._catalogue = Catalogue(workspace, verification)
+        self._links: dict[tuple[TraceMatrix, Pair], Row] = {}  # each is in the forward and the backward matrix
         self._by_name = {matrix.level_pair.name: matrix for matrix in matrices}
 
     def findings(self, result: CheckResult) -> list[Table]:
@@ -103,7 +104,7 @@ class Tables:
     def _finding(self, finding: Finding) -> Row:
         ends: Ends = finding.source, finding.target
         if not (matrix := self._by_name.get(finding.level)):
-            source, target = (None if id_ is None else End("", id_, "", {}) for id_ in ends)
+            source, target = (None if id_ is None else End("", id_, "") for id_ in ends)
             passage = " ".join(finding.source_text.split())  # the detail holds only the start of a long one
             detail = finding.detail + f"\n{passage}" * (passage not in finding.detail)
             return Row(source, target, finding.kind, detail, place=finding.place)
@@ -132,6 +133,11 @@ class Tables:
                 yield Row(self._catalogue.at(level, at), None, "orphan" if side else "uncovered")
 
     def _link(self, matrix: TraceMatrix, pair: Pair) -> Row:
+        if (matrix, pair) not in self._links:
+            self._links[matrix, pair] = self._new_link(matrix, pair)
+        return self._links[matrix, pair]
+
+    def _new_link(self, matrix: TraceMatrix, pair: Pair) -> Row:
         state, reference = matrix.states[pair], matrix.level_pair.imported.get(pair)
         deeds = deeds_of(matrix, matrix.approvals(pair))
         unapproved = ", and approved by no reviewer" * (not deeds)
@@ -165,12 +171,17 @@ class Tables:
             if not (status := verification.requirements.get((level.name, id_))):
                 continue
             own, tests = self._catalogue.at(level, at), verification.tests_of.get((level.name, id_), [])
+            suspect = verification.suspect.get((level.name, id_), [])
             for test in tests:
-                run = verification.tests.get(test)
-                detail = " ".join(filter(None, (run.detail, run.place and f"({run.place})"))) if run else ""
-                yield Row(own, self._by_key(test), run.status if run else "never run", detail)
+                run = verification.tests.get(test, Run("never run"))
+                details = "The link is suspect." if test in suspect else "", run.detail, run.place and f"({run.place})"
+                yield Row(own, self._by_key(test), run.status, " ".join(filter(None, details)))
             if not tests:
-                detail = "It has no test of its own" + ("" if status == "untested" else ", so its children decide")
+                detail = "It has no test of its own"
+                if status != "untested":
+                    detail += ", so its children decide"
+                elif suspect:
+                    detail += f", and its link to {suspect[0][1]} is suspect"
                 yield Row(own, None, status, detail)
 
     def _by_key(self, key: Key) -> End:

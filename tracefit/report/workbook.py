@@ -12,7 +12,7 @@ from tracefit.report.rows import End, Reach, Row
 
 _Column = tuple[int, Callable[[Row], Any]]
 
-_NO_END = End("", "", "", {})
+_NO_END = End("", "", "")
 _CELL_LETTERS = 30_000  # Excel's cells hold a little more
 
 
@@ -128,14 +128,14 @@ def _section(section: Section) -> Sheet:
     if section.name in ("Forward", "Backward", "Verification"):
         if section.name != "Verification" and any(_first(row).outcome for row in rows):
             columns["Verification"] = 14, lambda row: _first(row).outcome
-        for name in dict.fromkeys(name for row in rows for name in _first(row).attributes):
+        for name in dict.fromkeys(name for row in rows for name, _ in _first(row).attributes):
             columns[f"{name} (attribute)" if name in columns else name] = 16, _attribute(name)
     cells = [[cell_of(row) for _, cell_of in columns.values()] for row in rows]
     return Sheet(section.name, {name: width for name, (width, _) in columns.items()}, cells)
 
 
 def _attribute(name: str) -> Callable[[Row], str]:
-    return lambda row: _first(row).attributes.get(name, "")
+    return lambda row: dict(_first(row).attributes).get(name, "")
 
 
 def _reach(one: Reach) -> Iterator[list[Any]]:
@@ -160,7 +160,7 @@ def _decisions(report: Report) -> Sheet:
     }
     rows = [
         [one.when[:19].replace("T", " "), one.who, one.action, level, *one.ends, one.rationale, fate]
-        for (one, fate, _), level in sorted(entries.values(), key=lambda one: one[0].decision.when)
+        for (one, fate), level in sorted(entries.values(), key=lambda one: one[0].decision.when)
     ]
     columns = {"When (UTC)": 20, "Who": 20, "Action": 14, "Level": 16, "Parent": 16, "Child": 16, "Rationale": 60}
     return Sheet("Decisions", {**columns, "Today": 12}, rows)

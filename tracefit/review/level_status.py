@@ -78,6 +78,11 @@ class LevelStatus:
             "decided": located(answered),
         }
 
+    def waiting(self, side: int) -> set[int]:
+        """The requirements that lack a link or are in doubt, unless that was put off."""
+        marks = self.marks(side)
+        return (marks["no link"] | marks["in doubt"]) - marks["deferred"]
+
     def attributes(self, side: int) -> dict[str, Counter[str]]:
         """Those to filter by, each with its values."""
         level_pair, layout = self.matrix.level_pair, self.matrix.ledger.workspace.layout

@@ -76,7 +76,11 @@ def test_a_changed_attribute_a_moved_link_and_a_split(tracefit, write, software)
     rows["SW-8"] = ("The display shall print the volume in litres.", "", "Draft")
     write("new.csv", rows, ("Parent", "Status"))
     said = " ".join(tracefit("diff", "old.csv", "new.csv").stdout.split())
-    for part in ("Status went from 'Draft' to 'Approved'", "merged from SW-3", "linked SYS-2 -> SW-1 unlinked SYS-1"):
+    for part in (
+        "Status went from 'Draft' to 'Approved'",
+        "merged from SW-3",
+        "linked SYS-2 -> SW-1 (imported) unlinked SYS-1",
+    ):
         assert part in said
 
 

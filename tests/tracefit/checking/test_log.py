@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tracedata.decisions.log import DecisionLog
+from tracedata.decisions.log import Decision, DecisionLog
 from tracedata.support.errors import UserError
 from tracedata.workspace.lookup import load_project
 
@@ -56,7 +56,7 @@ def test_a_change_reopens_what_was_decided_on_it(here, findings, decide, edit, s
 def test_init_again_records_new_links_and_clears_no_suspicion(here, tracefit, refused, findings, edit):
     edit("software.csv", "bell.,", "bell.,S2 S9")
     edit("software.csv", "Cut", "Start")
-    assert "1 imported links cannot turn suspect" in tracefit("check", expect=1).stdout
+    assert "1 imported link cannot turn suspect" in tracefit("check", expect=1).stdout
     assert "--force" in refused("init", "system.csv", "software.csv")
     tracefit("init", "system.csv", "software.csv", "--force")
     edit("software.csv", "bell", "horn")
@@ -136,3 +136,21 @@ def test_what_two_writers_confirmed_survives_their_death(here):
     confirmed |= {id_ for writer in writers for id_ in writer.communicate()[0].split()}
     assert len(confirmed) >= 200
     assert confirmed <= {one.id for one in DecisionLog(here).read()}
+
+
+def test_a_log_that_stays_open_reads_as_a_new_one_does(tmp_path):
+    log, path = DecisionLog(tmp_path), tmp_path / "decisions.jsonl"
+    one, two, three = (
+        Decision(who="first", action="accept", source="S", target=target).model_dump_json() + "\n" for target in "ABC"
+    )
+    for content in (one, one + two + one, one + two + one + three[:40], one + two + one + three, three + two, ""):
+        path.write_text(content)
+        anew = DecisionLog(tmp_path)
+        assert (log.read(), log.torn) == (anew.read(), anew.torn)
+    path.write_text(one)
+    log.read()
+    path.write_text(one + two + "<<<<<<< HEAD\n")
+    with pytest.raises(UserError, match="line 3"):
+        log.read()
+    path.write_text(one)
+    assert len(log.read()) == 1

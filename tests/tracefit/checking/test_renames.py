@@ -33,7 +33,8 @@ def test_a_new_prefix_loses_no_decision_and_hides_no_change(plant, tracefit, edi
     assert (states(), findings()) == (expected, {("suspect", "SYS-1", "SRS-01")})
     assert LOG.read_bytes().startswith(log)
     assert check().findings[0].changes[0].startswith("SRS-01 (was SW-1): ")
-    assert [one.ends_then for one in matrix().history(("SYS-2", "SRS-02"))] == [("SYS-2", "SW-2")]
+    (entry,) = matrix().history(("SYS-2", "SRS-02"))
+    assert matrix().ledger.as_written[entry.decision.id].ends == ("SYS-2", "SW-2")
     assert matrix().new == (set(), set())
 
 
@@ -176,7 +177,8 @@ def test_cfe_goes_to_its_later_export_with_no_decision_made_twice(
     for id_ in kept:
         expected = ("suspect", "reopened") if id_ in changed else ("accepted", "rejected")
         assert (found["SSR1", id_], found["SSR2", id_]) == expected
-        assert last.history(("SSR1", id_))[0].ends_then == ("SSR1", "c" + id_.removeprefix(prefix))
+        first = last.history(("SSR1", id_))[0].decision
+        assert last.ledger.as_written[first.id].ends == ("SSR1", "c" + id_.removeprefix(prefix))
     # The 7 that were removed are lost, or suspect under the id of an added one that resembles them.
     carried = [found["SSR1", id_] for id_ in after.keys() - kept if ("SSR1", id_) in found]
     assert carried == ["suspect"] * (7 - len(last.dangling))

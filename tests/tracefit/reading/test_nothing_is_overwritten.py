@@ -52,7 +52,7 @@ def test_a_reqif_export_names_the_doubtful_relations_that_its_copy_holds(cli, re
     cli.run("review", "--import", "answers.csv", "--reviewer", "first")
     save("Sample twice.")
     said = cli.run("export", "-o", "copy.reqif").stderr
-    assert "1 relations in the copy are suspect: a -> b" in said
-    assert "1 relations in the copy were rejected, and are for you to delete: a -> c" in said
+    assert "Relations in the copy that are suspect: a -> b" in said
+    assert "Relations in the copy that were rejected, and are for you to delete: a -> c" in said
     assert "not exported" not in said
     assert cli.inspect("copy.reqif")["links"] == 2

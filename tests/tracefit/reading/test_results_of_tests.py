@@ -216,3 +216,29 @@ def test_a_file_that_holds_no_results_is_refused(cli, content, message):
     if content is not None:
         Path("junit.xml").write_text(content)
     assert message in cli.refused("check", "--results", "junit.xml")
+
+
+def test_a_suspect_link_verifies_nothing(cli):
+    system = "ID,Text\nSYS-1,The kiln shall stop within 40 ms.\nSYS-2,The door shall lock.\n"
+    software = "ID,Text,Parent\nSW-1,Cut the heater.,SYS-1\nSW-2,Engage the bolt at 60 degrees.,SYS-2\n"
+    tests = "ID,Text,Verifies,Result\nTC-1,Trip it.,SW-1,Pass\nTC-2,Pull the door.,SW-2,Pass\n"
+    cli.write(system=system, software=software, tests=tests)
+    cli.init("system.csv", "software.csv", "tests.csv")
+    assert outcomes(cli)[1] == {"verified": 4}
+    cli.write(system=system.replace("40", "30"), software=software.replace("60", "50"))
+    assert outcomes(cli)[1] == {"verified": 1, "untested": 3}
+    cli.run("report", "-o", "report.xlsx")
+    details = {row[1]: row[7] for row in openpyxl.load_workbook("report.xlsx")["Verification"].values}
+    assert details["SYS-1"].endswith("its link to SW-1 is suspect")
+    assert details["SW-2"].startswith("The link is suspect.")
+    cli.write(tests=tests.replace("SW-2,Pass", "SW-2,Fail"))
+    assert outcomes(cli)[1] == {"verified": 1, "untested": 1, "failing": 2}
+
+
+def test_a_baseline_written_without_results_keeps_the_known_failures(cli):
+    cli.write(tests=CASES.format("Owner", "a", "b", "c"))
+    cli.init("system.csv", "tests.csv")
+    results = junit(('name="test_tc_1"', FAILURE), ('name="test_tc_2"', ""), ('name="test_tc_10"', ""))
+    cli.run("check", *results, "--write-baseline")
+    cli.run("check", "--write-baseline")
+    assert cli.check(*results)["in_baseline"] == 1

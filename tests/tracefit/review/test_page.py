@@ -275,3 +275,16 @@ def test_it_is_readable_at_any_width_in_light_and_dark(here, tab, decide, edit, 
     tab.click("S1", "#list")
     expect(tab.focus).to_have_text("S1")
     assert page.locator("nav").is_visible() == (width == 1366)
+
+
+def test_a_finished_list_leads_to_the_work_that_is_left(here, tab, decide):
+    for source in ("S1", "S2"):
+        decide("reject", source, "T3")
+    decide("reject", "S1", "T2")
+    decide("reject", "S2", "T1")
+    page = tab.open()
+    expect(page.locator("#elsewhere")).to_be_hidden()
+    tab.press("a")
+    tab.click("Go on with software → system (1 open)")
+    expect(tab.focus).to_have_text("T3")
+    expect(page.locator("#elsewhere")).to_be_hidden()

@@ -66,7 +66,7 @@ def test_accept_reject_accept_ends_accepted(here, export, state, tracefit, kept_
             queue.path.write_text(f"source_id,target_id,answer\nS2,T2,{answer}\n")
         else:
             queue.fill("S2", "T2", answer=answer)
-        assert "Recorded 1 answers" in queue.hand_in()
+        assert "Recorded 1 answer." in queue.hand_in()
         assert state("S2", "T2") == f"{answer}ed"
     assert "Recorded 0 answers" in queues[-1].hand_in()
 
@@ -75,7 +75,7 @@ def test_a_workbook_settles_only_the_dispute_that_it_shows(here, export, decide,
     early, late = export(), export()
     early.fill("S2", "T2", answer="accept", rationale="It rings.").hand_in()
     decide("reject", "S2", "T2", who="second", rationale="Another bell.")
-    assert "1 of these pairs are disputed" in late.fill("S2", "T2", answer="accept").hand_in("third")
+    assert "1 pair is disputed" in late.fill("S2", "T2", answer="accept").hand_in("third")
     early.hand_in()
     assert state("S2", "T2") == "disputed"
     queue = export()
@@ -197,3 +197,14 @@ def test_code_and_tests_are_asked_about_as_code(code_project, export, findings):
         queue.fill("SYS-1", target, answer="accept")
     queue.hand_in()
     assert before - findings() == {("uncovered", "SYS-1", None)}
+
+
+def test_an_answer_that_fits_two_levels_must_name_one(code_project, tracefit, refused, findings):
+    Path("answers.csv").write_text("source_id,target_id,answer,rationale\nSYS-1,,no child,Tested on the rig.\n")
+    assert "fits the levels 'src' and 'src-tests'" in refused("review", "--import", "answers.csv")
+    rows = "SYS-1,,no child,Tested on the rig.,src-tests\nSYS-1,pump.py::stop,accept,,\n"
+    Path("answers.csv").write_text(f"source_id,target_id,answer,rationale,level\n{rows}")
+    assert "'src-tests' is not under review" in tracefit("review", "#src", "--import", "answers.csv").stderr
+    assert "row 3: pump.py::stop is not in the files" in tracefit("review", "--import", "answers.csv").stderr
+    assert ("uncovered", "SYS-1", None) not in findings("#src-tests")
+    assert ("uncovered", "SYS-1", None) in findings("#src")

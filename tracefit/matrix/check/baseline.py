@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tracedata.support.errors import UserError
 from tracedata.support.storage import digest, read_versioned_json, write_json
 from tracedata.workspace.levels import Workspace
-from tracefit.matrix.findings import Finding
+from tracefit.matrix.findings import KINDS_OF_RUNS, Finding
+from tracefit.matrix.verification import Verification
 
 BASELINE_FILE = "tracefit-baseline.json"
 FORMAT = 1
@@ -41,13 +42,18 @@ def compare(findings: Sequence[Finding], workspace: Workspace, path: Path | None
     return Comparison(new, known, [key for own in unclaimed.values() for key in own])
 
 
-def write_baseline(path: Path, findings: Sequence[Finding], workspace: Workspace) -> int:
-    if path.exists():
-        _read(path)  # another file of that name is not to be lost
-    gaps = dict(sorted((_keys(one, workspace)[0], _texts(one, workspace)) for one in findings))
+def write_baseline(path: Path, findings: Sequence[Finding], workspace: Workspace, verification: Verification) -> int:
+    earlier = _read(path) if path.exists() else {}  # this also refuses to replace a file that is no baseline
+    kept = [gap for gap in earlier.items() if not was_looked_for(gap[0], verification)]
+    gaps = dict(sorted([*kept, *((_keys(one, workspace)[0], _texts(one, workspace)) for one in findings)]))
     texts = {key: hash_ for key, hash_ in gaps.items() if hash_}
     write_json(path, {"format": FORMAT, "known_gaps": list(gaps), "texts": texts})
     return len(gaps)
+
+
+def was_looked_for(key: str, verification: Verification) -> bool:
+    """A run without test results cannot tell whether a test still fails."""
+    return bool(verification.tests) or key.partition(" | ")[0] not in KINDS_OF_RUNS.values()
 
 
 def _read(path: Path) -> dict[str, str]:

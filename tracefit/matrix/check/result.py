@@ -13,9 +13,9 @@ from tracedata.decisions.matrix import TraceMatrix, read_matrices
 from tracedata.decisions.recording import unwatched
 from tracedata.workspace.levels import Workspace
 from tracedata.workspace.lookup import open_project
-from tracefit.matrix.check.baseline import baseline_of, compare
-from tracefit.matrix.findings import KINDS, KINDS_OF_RUNS, Finding, Kind, findings_of, verification_of
-from tracefit.matrix.verification import Verification
+from tracefit.matrix.check.baseline import baseline_of, compare, was_looked_for
+from tracefit.matrix.findings import KINDS, Finding, Kind, findings_of
+from tracefit.matrix.verification import Verification, verification_of
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -74,8 +74,7 @@ def judge(
 ) -> CheckResult:
     findings = findings_of(workspace, matrices, verification)
     new, known, closed = compare(findings, workspace, baseline_of(workspace, baseline))
-    # What this run did not look for is not known to be closed.
-    closed = [key for key in closed if verification.tests or key.partition(" | ")[0] not in KINDS_OF_RUNS.values()]
+    closed = [key for key in closed if was_looked_for(key, verification)]
     ledger = matrices[0].ledger
     return CheckResult(
         findings=new,

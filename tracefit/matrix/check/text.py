@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from textwrap import shorten
 
+from tracedata.support.plural import counted
 from tracefit.matrix.check.result import CheckResult
 from tracefit.matrix.findings import Finding, Kind
 
@@ -15,7 +16,7 @@ REMEDIES: dict[Kind, str] = {
     "suspect": "Accept or reject each again in `tracefit review`.",
     "disputed": "The next decision in `tracefit review` settles each.",
     "contradiction": "In `tracefit review`, reject the link or withdraw the rationale.",
-    "dangling": "Correct the id in the file. If the item is gone for good, run `tracefit acknowledge ID`.",
+    "dangling": "Correct or delete the id where a file states the link. Otherwise run `tracefit acknowledge ID`.",
     "lost": "If the item is gone for good, run `tracefit acknowledge ID`.",
     "failed": "Mend the test, or what it tests.",
     "skipped": "Run the test, and give its result.",
@@ -23,6 +24,7 @@ REMEDIES: dict[Kind, str] = {
     "uncovered": "In `tracefit review`, link it or say why it needs no child.",
     "orphan": "In `tracefit review`, link it or say why it needs no parent.",
 }
+_UNTIL_INIT = "until you run `tracefit init`"
 _CHANGE_WIDTH = 400
 _MOST_LAPSES = 20
 _MOST_LETTERS = 60_000  # GitHub refuses a comment of more than 65,536
@@ -77,7 +79,7 @@ def as_markdown(result: CheckResult) -> str:
 
 def summary(result: CheckResult) -> str:
     counts = ", ".join(f"{count} {kind}" for kind, count in result.counts.items() if count)
-    return f"{result.links} links. Findings: {counts or 'none'}."
+    return f"{counted(result.links, 'link')}. Findings: {counts or 'none'}."
 
 
 def lines_of(finding: Finding) -> list[str]:
@@ -93,16 +95,16 @@ def _lapses(result: CheckResult) -> Iterator[str]:
 
 
 def _notes(result: CheckResult) -> list[str]:
-    counts = {
-        "known gaps are in the baseline.": len(result.in_baseline),
-        "gaps of the baseline are closed. --write-baseline drops them.": result.closed_since_baseline,
-        "decisions have lapsed with a change of text, and are open again.": len(result.lapses),
-        "items have moved or have a new number. Their decisions follow them.": len(result.followed),
-        "imported links cannot turn suspect until `tracefit init` records them.": result.unrecorded_imports,
-        "links cannot turn suspect by an attribute until `tracefit init` records those.": result.unwatched_links,
-        "results are of no known test, and count for nothing.": result.unmatched_results,
-    }
-    notes = [f"{count} {note}" for note, count in counts.items() if count]
+    counts = [
+        (len(result.in_baseline), "known gap is", "known gaps are", "in the baseline."),
+        (result.closed_since_baseline, "known gap is", "known gaps are", "closed. --write-baseline updates the list."),
+        (len(result.lapses), "decision has", "decisions have", "lapsed, because a text changed."),
+        (len(result.followed), "item", "items", "moved or got a new number. Their decisions follow them."),
+        (result.unrecorded_imports, "imported link", "imported links", f"cannot turn suspect {_UNTIL_INIT}."),
+        (result.unwatched_links, "link", "links", f"cannot turn suspect by an attribute {_UNTIL_INIT}."),
+        (result.unmatched_results, "result is", "results are", "of no known test, and left out."),
+    ]
+    notes = [f"{counted(count, one, several)} {rest}" for count, one, several, rest in counts if count]
     if result.verified:
         notes.append(f"Requirements: {', '.join(f'{count} {status}' for status, count in result.verified.items())}.")
     return notes

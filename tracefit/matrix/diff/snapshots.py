@@ -1,7 +1,7 @@
 """The items and links of one revision, from an export, a project or git."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from tracedata.decisions.matrix import LINKS, read_matrices
 from tracedata.decisions.wordings import WORDINGS_FILE
 from tracedata.formats.document import Document, Item, name_of
 from tracedata.formats.settings import Reading
-from tracedata.project import Requirements, report_left_out
+from tracedata.project import Requirements, say_some
 from tracedata.support.errors import UserError
 from tracedata.workspace.collection import collect
 from tracedata.workspace.inputs import check_has_items, read_inputs
@@ -89,7 +89,8 @@ def _read(paths: Sequence[Path], layout_path: Path, reading: Reading) -> tuple[S
         documents = read_inputs([*others, *paths], [*map(Path, workspace.layout.links)], workspace.layout)
     else:
         documents = read_inputs(paths, [], reading)
-    old, new = (_of_export(documents[path]) for path in paths)
+    settled = workspace.layout.settled if workspace else {}
+    old, new = (_of_export(documents[path], settled) for path in paths)
     if workspace:
         new.project_links = _links_on(_of_project(workspace), [old.levels[EXPORT], new.levels[EXPORT]])
     return old, new
@@ -110,12 +111,12 @@ def _links_of(workspace: Workspace) -> Iterator[Link]:
         yield from (Link(*ends, "dangling", names) for ends in sorted(lost))
 
 
-def _of_export(document: Document) -> Snapshot:
+def _of_export(document: Document, settled: Container[str]) -> Snapshot:
     check_has_items(document)
     collection = collect(document.items, "number")
     if not collection.items:
         raise UserError(f"{document.path} holds no requirements. `tracefit inspect` shows what was read.")
-    report_left_out(map(str, (*document.unread, *collection.unread)))
+    say_some("unread", [str(one) for one in (*document.unread, *collection.unread) if one.key not in settled])
     links = []
     for reference in (one for one in document.references if one.is_link):
         ids, levels = [], []

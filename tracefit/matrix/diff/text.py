@@ -7,6 +7,7 @@ from textwrap import shorten
 from typing import Any, get_args
 
 from tracedata.decisions.difference import as_marked_text
+from tracedata.support.plural import counted
 from tracefit.matrix.diff.comparison import Comparison, ItemChange, Kind
 from tracefit.matrix.diff.snapshots import Link
 
@@ -19,15 +20,16 @@ def as_text(comparison: Comparison) -> str:
     changes = sorted(comparison.changes, key=lambda one: get_args(Kind).index(one.kind))
     lines = [line for change in changes for line in _lines(change)]
     for word, links in (("linked", comparison.links_added), ("unlinked", comparison.links_removed)):
-        lines += [f"{word:<10} {link.source} -> {link.target}" for link in links]
+        lines += [f"{word:<10} {_named(link)}" for link in links]
     counts = _counts(comparison)
     counts["with other attributes"] = counts.pop("attributes")
     both = _renamed_and_reworded(comparison)
     remarks = {"renamed": f" ({both} of them reworded too)"} if both else {}
     listed = ", ".join(f"{count} {kind}{remarks.get(kind, '')}" for kind, count in counts.items())
-    return "\n".join(
-        [*lines, f"{listed}, {comparison.unchanged} unchanged. This reaches {_reached(comparison)} links."]
-    )
+    if comparison.links_added or comparison.links_removed:
+        lines.append(f"Links: {len(comparison.links_added)} added, {len(comparison.links_removed)} removed.")
+    reached = counted(_reached(comparison), "link")
+    return "\n".join([*lines, f"Items: {listed}, {comparison.unchanged} unchanged. This reaches {reached}."])
 
 
 def as_json(comparison: Comparison) -> str:
@@ -64,7 +66,7 @@ def _lines(change: ItemChange) -> Iterator[str]:
     if change.comes_from:
         details.append(f"split or merged from {', '.join(change.comes_from)}")
     if change.links:
-        details.append("reaches " + ", ".join(f"{one.source} -> {one.target} ({one.status})" for one in change.links))
+        details.append("reaches " + ", ".join(map(_named, change.links)))
     yield from (_MARGIN + " ".join(detail.split()) for detail in details if detail)
 
 
@@ -79,6 +81,10 @@ def _renamed_and_reworded(comparison: Comparison) -> int:
 
 def _reached(comparison: Comparison) -> int:
     return len({link for change in comparison.changes for link in change.links})
+
+
+def _named(link: Link) -> str:
+    return f"{link.source} -> {link.target} ({link.status})"
 
 
 def _link(link: Link) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def history(review: Review, lookup: Lookup) -> dict[str, Any]:
             "fate": None if fate == "stands" else fate,
             "can_visit": matrix.holds(decision.ends),
         }
-        for (decision, fate, _), level, matrix in found[: lookup.size]
+        for (decision, fate), level, matrix in found[: lookup.size]
     ]
     return {"entries": shown, "total": len(found)}
 

@@ -53,6 +53,7 @@ def view(review: Review, level: str, place: Place) -> dict[str, Any]:
         },
         "list": listing.shown(),
         "next": listing.next(),
+        "elsewhere": None if listing.urgency.marks["open"] else _work_elsewhere(review, level, place.side),
         "focus": _focus(queue, place, listing),
         **Cards(queue, place, listing.focus).shown(),
     }
@@ -78,6 +79,15 @@ def overview(review: Review, lookup: Lookup) -> dict[str, Any]:
         "dangling": {"entries": [_dangling(*one) for one in dangling[: lookup.size]], "total": len(dangling)},
         "unread": len(review.workspace.unread),
     }
+
+
+def _work_elsewhere(review: Review, done_level: str, done_side: int) -> dict[str, Any] | None:
+    """The first other list in which requirements wait for a reviewer. No level is ranked for this."""
+    for level, status in review.statuses().items():
+        for side in (0, 1):
+            if (level, side) != (done_level, done_side) and (waiting := status.waiting(side)):
+                return {"level": level, "side": side, "names": _names(status), "count": len(waiting)}
+    return None
 
 
 def _turned_to(place: Place, ends: Ends, is_elsewhere: bool) -> Place:

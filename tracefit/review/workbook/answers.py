@@ -1,7 +1,7 @@
 """Taking in a workbook's answers: all of them, or none."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,6 +13,7 @@ from tracedata.formats.registry import read_tables
 from tracedata.formats.tabular.tables import named_rows
 from tracedata.project import report_left_out
 from tracedata.support.errors import UserError, say
+from tracedata.support.plural import counted
 from tracefit.ranking import RANKER
 from tracefit.review.level_status import LevelStatus
 from tracefit.review.session import Review
@@ -53,11 +54,12 @@ def take_answers(review: Review, path: Path) -> None:
 
     report_left_out(notes)
     repeated = len(grouped) - len(new)
-    say(f"Recorded {len(new)} answers." + f" {repeated} were on record already." * bool(repeated))
+    on_record = f" {counted(repeated, 'was', 'were')} on record already." if repeated else ""
+    say(f"Recorded {counted(len(new), 'answer')}.{on_record}")
     matrices = {level: status.matrix for level, status in review.statuses().items()}
     touched = {(matrices[matrix.level_pair.name], matrix.pair(*ends)) for _, matrix, ends in grouped}
     if disputed := sum(pair is not None and matrix.states.get(pair) == "disputed" for matrix, pair in touched):
-        say(f"{disputed} of these pairs are disputed. A new workbook shows both sides, and its answer settles that.")
+        say(f"{counted(disputed, 'pair is', 'pairs are')} disputed. Export again to see both sides, and answer.")
 
 
 def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
@@ -77,17 +79,24 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
             None if action == "no-parent" else cells["source_id"],
             None if action == "no-child" else cells["target_id"],
         )
-        named_first = sorted(statuses.values(), key=lambda one: one.matrix.level_pair.name != cells.get("level"))
+        named = statuses.get(level := cells.get("level", ""))
+        if not named and any(level == one.name for one in review.workspace.level_pairs):
+            notes.append(f"{place}: the level '{level}' is not under review")
+            continue
         if shown := Shown.read(cells[COLUMN], place) if cells.get(COLUMN) else None:
-            today = shown.ids_today(named_first[0].matrix)
+            today = shown.ids_today((named or next(iter(statuses.values()))).matrix)
             source, target = (
                 now if id_ == then else id_ for id_, then, now in zip(ids, shown.ends, today, strict=True)
             )
             ids, shown = (source, target), shown.model_copy(update={"ends": today})
-        if not (located := _locate(named_first, ids, action)):
-            notes.append(f"{place}: {' or '.join(filter(None, ids)) or 'an empty id'} is not in the files")
+        fitting = _locate([named] if named else [], ids, action) or _locate(statuses.values(), ids, action)
+        if not fitting:
+            notes.append(f"{place}: {_why_not_found(review, ids)}")
             continue
-        matrix, ends = located
+        if len({one.level_pair.lower if action == "no-parent" else one for one, _ in fitting}) > 1:
+            names = " and ".join(f"'{one.level_pair.name}'" for one, _ in fitting)
+            raise UserError(f"{place}: this answer fits the levels {names}. Name one of them in the column `level`.")
+        matrix, ends = fitting[0]
         if changed := shown.changed(matrix, ends) if shown else _changed(matrix, ends, cells.get(HASHES_COLUMN, "")):
             notes.append(f"{place}: the text has changed since the workbook was written ({' and '.join(changed)})")
             continue
@@ -96,16 +105,27 @@ def _read(review: Review, path: Path, notes: list[str]) -> Iterator[_Answer]:
         yield _Answer(place, matrix, who, action, ends, cells.get("rationale", ""), score, shown)
 
 
-def _locate(statuses: Sequence[LevelStatus], ids: Ends, action: Action) -> tuple[TraceMatrix, Ends] | None:
+def _locate(statuses: Iterable[LevelStatus], ids: Ends, action: Action) -> list[tuple[TraceMatrix, Ends]]:
+    """Every pair of levels that has these ids. Failing that, those in which they are a dangling link to drop."""
+    present: list[tuple[TraceMatrix, Ends]] = []
+    dangling = []
     for status in statuses:
         matrix = status.matrix
         if matrix.holds(ids):
             sides = matrix.level_pair.sides
             source, target = (id_ and side.ids[side.positions[id_]] for id_, side in zip(ids, sides, strict=True))
-            return matrix, (source, target)
-        if action == "reject" and any(ids == (one.source, one.target) for one in status.dangling):
-            return matrix, ids
-    return None
+            present.append((matrix, (source, target)))
+        elif action == "reject" and any(ids == (one.source, one.target) for one in status.dangling):
+            dangling.append((matrix, ids))
+    return present or dangling
+
+
+def _why_not_found(review: Review, ids: Ends) -> str:
+    levels = [level.requirements.positions for level in review.workspace.levels]
+    for id_ in ids:
+        if id_ is not None and not any(id_ in level for level in levels):
+            return f"{id_ or 'an empty id'} is not in the files"
+    return "no level under review has its source_id above and its target_id below"
 
 
 def _changed(matrix: TraceMatrix, ends: Ends, hashes: str) -> list[str]:

@@ -13,6 +13,7 @@ from tracedata.decisions.matrix import Pair
 from tracedata.pairs import as_pairs
 from tracedata.project import Requirements
 from tracedata.support.errors import UserError, say
+from tracedata.support.plural import counted
 from tracefit.outputs import Monospace, Sheet, write_workbook
 from tracefit.ranking import describe
 from tracefit.review.queue import LIKELY, Queue
@@ -40,8 +41,10 @@ class _Asked(NamedTuple):
 
 def write_queue(review: Review, path: Path, size: int | None = None) -> None:
     """Without a `size`, only the pairs that are worth a person's time."""
-    if path.suffix.casefold() != ".xlsx" or path.exists():
-        raise UserError(f"{path} exists and may hold answers, or does not end in .xlsx. Choose another name.")
+    if path.suffix.casefold() != ".xlsx":
+        raise UserError(f"{path}: name an .xlsx file.")
+    if path.exists():
+        raise UserError(f"{path} exists and may hold answers. Choose another name, or delete it once they are in.")
     queues = [review.queue(level) for level in review.levels]
     wanted = [one for queue in queues for one in (*_pressing(queue), *_suggested(queue, size))]
     asked = sorted(sorted(wanted, key=_priority)[: size or USUAL_ROWS], key=lambda one: one.turn)
@@ -53,7 +56,7 @@ def write_queue(review: Review, path: Path, size: int | None = None) -> None:
     cells = [[row.get(name, "") for name in columns] for row in rows]
     write_workbook(path, [Sheet("Review", columns, cells, {"answer": ANSWERS})], purpose="review queue")
 
-    say(f"Wrote {len(rows)} pairs to {path}. Fill in `answer`, then run `tracefit review --import {path}`.")
+    say(f"Wrote {counted(len(rows), 'pair')} to {path}. Fill in `answer`, then run `tracefit review --import {path}`.")
     if size is None and len(wanted) > len(asked):
         say(f"{len(wanted) - len(asked)} more are worth asking. Export again after the import, or give --rows N.")
     elif size is None and sum(len(queue.suggested) for queue in queues) > sum(not one.why for one in asked):
@@ -66,7 +69,7 @@ def say_outlook(queues: Sequence[Queue]) -> None:
         outlook, found = queue.outlook, queue.status.links[0].total()
         left = outlook.low if outlook.low == outlook.high else f"{outlook.low} to {outlook.high}"
         stop = " Very likely 90% are found, so you may stop searching." * outlook.may_stop
-        say(f"{queue.matrix.level_pair.name}: {found} links, and probably {left} left.{stop}")
+        say(f"{queue.matrix.level_pair.name}: {counted(found, 'link')}, and probably {left} left.{stop}")
 
 
 def _priority(one: _Asked) -> tuple[bool, int, float]:

@@ -2,7 +2,7 @@
 import { decide, exempt, next } from "./answers.js";
 import { $, button, fill, key, make, singleClick, tag } from "./dom.js";
 import { dropButton } from "./levels.js";
-import { selectedCard, state } from "./session.js";
+import { go, selectedCard, state } from "./session.js";
 import { body, change, details, generatedTag, vote } from "./text.js";
 import { MARKS, count, pairName, percent } from "./words.js";
 
@@ -34,15 +34,21 @@ function drawExemption() {
 }
 
 function drawMovingOn() {
-  const { focus, next: entry, side } = state.view;
+  const { focus, next: entry, side, names, elsewhere } = state.view;
   const isFinished = focus.marks.includes("finished");
   const lacksLink = `No candidate is likely. Search for a link, or say why it needs no ${side ? "parent" : "child"}.`;
   $("advice").textContent = focus.to_answer ? `${count(focus.to_answer, "pair")} here ${focus.to_answer > 1 ? "are" : "is"} worth an answer.`
-    : focus.marks.includes("no link") ? lacksLink : "Nothing likely is left here. Move on.";
+    : focus.marks.includes("no link") ? lacksLink
+    : elsewhere ? `Nothing in ${names[side]} → ${names[1 - side]} is open.` : "Nothing likely is left here. Move on.";
   $("advice").className = isFinished ? "finished" : "";
   const urgency = entry && (entry.marks.includes("in doubt") ? ", in doubt" : entry.chance ? `, ${percent(entry.chance)}` : "");
   fill($("next"), key("n"), entry ? ` Next: ${entry.id}${urgency}` : " Start again");
-  $("next").className = entry && !focus.to_answer && !focus.marks.includes("no link") ? "primary" : "";
+  $("next").className = entry && !elsewhere && !focus.to_answer && !focus.marks.includes("no link") ? "primary" : "";
+  $("elsewhere").hidden = !elsewhere;
+  if (elsewhere) {
+    const [from, to] = [elsewhere.names[elsewhere.side], elsewhere.names[1 - elsewhere.side]];
+    $("elsewhere").textContent = `Go on with ${from} → ${to} (${elsewhere.count} open)`;
+  }
 }
 
 function showSelection() {
@@ -57,3 +63,7 @@ function showSelection() {
 
 $("next").addEventListener("click", singleClick(next));
 $("exempt").addEventListener("click", exempt);
+$("elsewhere").addEventListener("click", singleClick(() => {
+  const { level, side } = state.view.elsewhere;
+  go({ level, side, focus: null, mark: null, listing: "", attributes: [] });
+}));
