@@ -23,6 +23,7 @@ MAIN = (
     "baselines",
     "lissa",
     "cm1-bert-fixed",
+    "cm1-bert-nested",
     "cm1-minilm-nested",
     "cross-project-minilm",
     "cross-project-bert",
