@@ -25,11 +25,15 @@ def _second(row: Row) -> End:
 
 
 def _signatures(row: Row) -> str:
+    if not row.deeds:
+        return ""
     is_mixed = len({one.decision.action for one in row.deeds}) > 1 or row.status in ("lapsed", "lost")
     return "\n".join(f"{one.words}: " * is_mixed + one.signature for one in row.deeds)
 
 
 def _rationales(row: Row) -> str:
+    if not row.deeds:
+        return ""
     given = (one.decision for one in row.deeds if one.decision.rationale)
     return "\n".join(f"{one.who}: " * (len(row.deeds) > 1) + str(one.rationale) for one in given)
 
@@ -37,7 +41,7 @@ def _rationales(row: Row) -> str:
 _LEVEL: _Column = 16, lambda row: _first(row).level or _second(row).level
 _STATE: _Column = 14, lambda row: row.status
 _DETAIL: _Column = 50, lambda row: row.detail
-_CHANGES: _Column = 60, lambda row: list(row.changes)
+_CHANGES: _Column = 60, lambda row: list(row.changes) or ""
 _DEEDS: dict[str, _Column] = {"By": (26, _signatures), "Rationale": (40, _rationales)}
 
 
@@ -130,7 +134,7 @@ def _section(section: Section) -> Sheet:
             columns["Verification"] = 14, lambda row: _first(row).outcome
         for name in dict.fromkeys(name for row in rows for name, _ in _first(row).attributes):
             columns[f"{name} (attribute)" if name in columns else name] = 16, _attribute(name)
-    cells = [[cell_of(row) for _, cell_of in columns.values()] for row in rows]
+    cells = zip(*(map(cell_of, rows) for _, cell_of in columns.values()), strict=True)
     return Sheet(section.name, {name: width for name, (width, _) in columns.items()}, cells)
 
 

@@ -288,3 +288,6 @@ def test_a_finished_list_leads_to_the_work_that_is_left(here, tab, decide):
     tab.click("Go on with software → system (1 open)")
     expect(tab.focus).to_have_text("T3")
     expect(page.locator("#elsewhere")).to_be_hidden()
+    decide("no-parent", target="T1", rationale="It contradicts the link to S1.")
+    tab.open("side=1&focus=T1")
+    expect(page.locator("#advice")).to_have_text("Settle the problem that is shown above.")

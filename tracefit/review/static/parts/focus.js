@@ -38,6 +38,7 @@ function drawMovingOn() {
   const isFinished = focus.marks.includes("finished");
   const lacksLink = `No candidate is likely. Search for a link, or say why it needs no ${side ? "parent" : "child"}.`;
   $("advice").textContent = focus.to_answer ? `${count(focus.to_answer, "pair")} here ${focus.to_answer > 1 ? "are" : "is"} worth an answer.`
+    : focus.marks.includes("in doubt") && focus.marks.includes("open") ? "Settle the problem that is shown above."
     : focus.marks.includes("no link") ? lacksLink
     : elsewhere ? `Nothing in ${names[side]} → ${names[1 - side]} is open.` : "Nothing likely is left here. Move on.";
   $("advice").className = isFinished ? "finished" : "";
