@@ -9,6 +9,7 @@ from typing import Any
 
 from tracedata.decisions.log import LOG_FILE
 from tracedata.decisions.wordings import WORDINGS_FILE
+from tracedata.formats.own_output import workbook_properties
 from tracedata.formats.registry import read_tables
 from tracedata.formats.tabular.tables import named_rows, write_rows
 from tracedata.support.errors import UserError
@@ -81,7 +82,8 @@ def _holds_answers(path: Path) -> bool:
         with path.open("rb") as file:
             if suffix not in (".csv", ".tsv") or b"answer" not in file.read(2**12).replace(b"\0", b"").lower():
                 return False
-    elif was_written_for(None, path):
+    # A script that fills a queue in may leave tracefit named as the last to save it.
+    elif was_written_for(None, path) and not was_written_for("review queue", path):
         return False
     with suppress(UserError):
         for table in read_tables(path, []):
@@ -145,13 +147,7 @@ def write_workbook(path: Path, sheets: Iterable[Sheet], purpose: str = "") -> No
 
 def was_written_for(purpose: str | None, path: Path) -> bool:
     """Whether it is a workbook that nobody has saved since tracefit wrote it. None stands for any purpose."""
-    from tracedata.formats.markup import open_archive
-
-    try:
-        with open_archive(path, ("core.xml",)) as archive:
-            about = archive.read("docProps/core.xml")
-    except (UserError, KeyError):
-        return False
+    about = workbook_properties(path)
     return (purpose is None or f">{purpose}<".encode() in about) and f"lastModifiedBy>{_MAKER}<".encode() in about
 
 

@@ -1,6 +1,8 @@
 """Scored pairs with their ids, as columns and as a file."""
 
 import math
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +19,7 @@ from tracerank.scored import ScoredPairs
 COLUMNS = ("source_id", "target_id", "score", "rank", "predicted")
 _MOST_BYTES = 4 * 2**30  # room for all that `suggest --all` writes
 _BYTES_WORTH_ARROW = 2**20
+_PLAIN_NAME = re.compile("[a-z]+(_[a-z]+)*")
 
 Scored: TypeAlias = tuple[ScoredPairs, Flags | None]  # with which of them are predicted links, if the file says
 
@@ -54,7 +57,8 @@ def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str
     if isinstance(scores, Table):
         return _read_row_by_row(scores.origin, [scores], project, left_out)
     check_file(scores, _MOST_BYTES)
-    if scores.stat().st_size > _BYTES_WORTH_ARROW and (read := _read_as_written(scores, project)):
+    is_worth_arrow = scores.stat().st_size > _BYTES_WORTH_ARROW and find_spec("pyarrow")  # a light install has none
+    if is_worth_arrow and (read := _read_as_written(scores, project)):
         return read
     return _read_row_by_row(str(scores), read_tables(scores, left_out)[:1], project, left_out)
 
@@ -70,9 +74,11 @@ def _read_as_written(path: Path, project: Project) -> Scored | None:
         table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=types, null_values=[]))
     except pyarrow.ArrowInvalid:
         return None
-    if tuple(table.column_names[: len(COLUMNS)]) != COLUMNS or len(set(table.column_names)) < table.num_columns:
+    names = table.column_names
+    if tuple(names[:3]) != COLUMNS[:3] or len(set(names)) < len(names) or not all(map(_PLAIN_NAME.fullmatch, names)):
         return None
-    sources, targets, scores, predicted = (table[name].combine_chunks() for name in types)
+    sources, targets, scores = (table[name].combine_chunks() for name in COLUMNS[:3])
+    predicted = table["predicted"].to_numpy() if "predicted" in names else None
     ends = [
         np.array([level.positions.get(id_, -1) for id_ in column.dictionary.to_pylist()])[column.indices.to_numpy()]
         for level, column in ((project.sources, sources), (project.targets, targets))
@@ -80,7 +86,7 @@ def _read_as_written(path: Path, project: Project) -> Scored | None:
     scored = ScoredPairs(as_pairs(np.column_stack(ends)), scores.to_numpy())
     are_distinct = np.diff(np.sort(scored.pairs @ [len(project.targets), 1])).all()
     is_sound = len(table) and are_distinct and scored.pairs.min() >= 0 and np.isfinite(scored.scores).all()
-    return (scored, predicted.to_numpy(zero_copy_only=False)) if is_sound else None
+    return (scored, predicted) if is_sound else None
 
 
 def _read_row_by_row(origin: str, tables: list[Table], project: Project, left_out: list[str]) -> Scored:

@@ -18,6 +18,8 @@ def project(write_project):
         (lambda text: text, True),
         (lambda text: "\ufeff" + text.replace("\n", "\r\n"), True),
         (lambda text: text.replace(",", ";").replace(".", ","), False),
+        (lambda text: "\n".join(line.rsplit(",", 2)[0] for line in text.splitlines()), True),
+        (lambda text: text.replace("predicted", "Predicted"), False),
         (lambda text: "Scores\n" + text, False),
         (lambda text: text + text.splitlines()[1], False),
         (lambda text: text + "gone,T1,0.5,1,1", False),
@@ -37,7 +39,7 @@ def test_a_large_file_is_read_as_a_small_one_is(project, tmp_path, monkeypatch, 
             found, predicted = scored_file.read_scored_pairs(path, project, notes := [])
         except UserError as error:
             return str(error)
-        return found.pairs.tolist(), found.scores.tolist(), predicted.tolist(), notes
+        return found.pairs.tolist(), found.scores.tolist(), np.asarray(predicted).tolist(), notes
 
     small = outcome()
     monkeypatch.setattr(scored_file, "_BYTES_WORTH_ARROW", 0)

@@ -1,11 +1,13 @@
 """The forms in which the CoEST traceability data sets are kept."""
 
+from itertools import filterfalse
 from pathlib import Path
 
 from lxml import etree
 
 from tracedata.formats.document import Document, Item, Reference
 from tracedata.formats.markup import parse_xml
+from tracedata.formats.own_output import is_own_output
 from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import natural_order, read_bytes, read_text
@@ -39,7 +41,7 @@ def read_folder(folder: Path, reading: Reading) -> Document:
     if inner := [path for path in paths if path.is_dir()]:
         raise UserError(f"{folder} is no Doorstop tree, nor a folder of text files: it holds {inner[0].name}/.")
     document = Document(folder)
-    for path in paths:
+    for path in filterfalse(is_own_output, paths):
         text = read_text(path, encoding=reading.encoding, assumed=document.assumed)
         document.items.append(_item(path.name, text.strip(), str(path)))
     return document

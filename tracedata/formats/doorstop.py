@@ -16,7 +16,7 @@ from tracedata.support.text import natural_order, read_text
 SETTINGS_FILE = ".doorstop.yml"
 MAX_ITEM_BYTES = 2**20
 _OWN_KEYS = ("active", "header", "level", "links", "normative", "reviewed", "text")
-_FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---[ \t\r]*(?:\n|$)\s*(?:# ([^\n]*))?(.*)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t\r]*\n(.*?)\n---[ \t\r]*(?:\n|$)\s*(?:# ([^\n]*))?(.*)", re.DOTALL)
 
 
 def doorstop_folders(root: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tracedata.formats import vocabulary
 from tracedata.formats.attributes import as_text, describe
-from tracedata.formats.document import Document, End, Item, sort_out
+from tracedata.formats.document import Document, End, Item, name_of, sort_out
 from tracedata.formats.settings import Fields, Reading
 from tracedata.support.errors import UserError
 from tracedata.support.text import natural_order, read_text
@@ -37,7 +37,7 @@ def read_json_export(path: Path, reading: Reading) -> Document:
             _read_needs(document, content, fields)
         else:
             _read_strictdoc(document, content["DOCUMENTS"], fields)
-        "".join(part for item in document.items for part in _texts(item)).encode()
+        "".join(_texts(document)).encode()  # fails on what is no text, and on half a surrogate pair
     except (KeyError, TypeError, AttributeError, ValueError):
         raise UserError(f"{path} is neither a needs.json nor StrictDoc's JSON export. Export it again.") from None
     return document
@@ -101,8 +101,13 @@ def _describe(item: Item, values: dict[str, Any], own: re.Pattern[str]) -> None:
     describe(item, (one for one in others if one[1] not in (item.id, item.text, item.title)))
 
 
-def _texts(item: Item) -> tuple[str, ...]:
-    return item.id, item.text, item.title, item.type, item.notes, *item.attributes, *item.attributes.values()
+def _texts(document: Document) -> Iterator[str]:
+    yield from (document.revision, *document.offered, *document.skipped)
+    for item in document.items:
+        yield from (item.id, item.text, item.title, item.type, item.notes, item.part, item.section, item.place)
+        yield from (*item.keys, *item.attributes, *item.attributes.values())
+    for reference in document.references:
+        yield from map(name_of, (reference.upper, reference.lower))
 
 
 def _nodes(parent: dict[str, Any], sections: tuple[str, ...], path: Path) -> Iterator[tuple[Any, tuple[str, ...]]]:

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Any
 
@@ -75,7 +76,9 @@ def open_archive(path: Path, endings: tuple[str, ...], limit: int = MAX_FILE_BYT
                     f"or {_MOST_COMPRESSION} times its size. Split it."
                 )
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+    except (zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, UnicodeDecodeError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:  # it cannot be opened; without a name, an offset is wrong
+            raise
         raise UserError(f"{path} is damaged, encrypted or not a {path.suffix} file ({error}). Save it again.") from None
 
 

@@ -110,7 +110,7 @@ def plain(name: str) -> str:
 def name_rank(role: str, name: str) -> int | None:
     """How surely a field of this name has the role, from 0."""
     words = plain(name)
-    if words.count(" ") >= _MOST_WORDS or _AN_ID.fullmatch(name):
+    if words.count(" ") >= _MOST_WORDS or _AN_ID.fullmatch(name[:200]):
         return None
     if role in ("id", "text") and _OF_ANOTHER.search(words):
         return None

@@ -12,7 +12,7 @@ from tracedata.pairs import Pairs, Texts
 from tracerank.ranker.evidence import Evidence
 from tracerank.words import stem, words
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[。！？])|\s*\n\s*(?=[^a-z\s])")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[。！？])|(?<!\s)[^\S\n]*+\n\s*+(?=[^a-z\s])")  # noqa: RUF001
 _MOST_TERMS = 6
 _RESEMBLANCE = 0.3  # the least likeness that is worth showing
 

@@ -56,3 +56,28 @@ def test_a_reqif_export_names_the_doubtful_relations_that_its_copy_holds(cli, re
     assert "Relations in the copy that were rejected, and are for you to delete: a -> c" in said
     assert "not exported" not in said
     assert cli.inspect("copy.reqif")["links"] == 2
+
+
+def test_an_export_spares_a_queue_that_a_script_filled_in(cli):
+    from tracefit.outputs import Sheet, write_workbook
+
+    cli.init(*LEVELS)
+    write_workbook(
+        Path("queue.xlsx"), [Sheet("Review", {"answer": 9, "source_id": 9}, [["", "SYS-1"]])], "review queue"
+    )
+    book = openpyxl.load_workbook("queue.xlsx")
+    book.active["A2"] = "accept"
+    book.save("queue.xlsx")
+    assert "may hold answers" in cli.refused("export", "-o", "queue.xlsx")
+
+
+@pytest.mark.parametrize("ending", ["md", "txt"])
+def test_outputs_in_a_folder_of_documents_are_not_read_back(cli, ending):
+    Path("specs").mkdir()
+    for number in (1, 2):
+        Path(f"specs/SW-{number}.{ending}").write_text(f"[SW-{number}] Pump {number} shall stop.\n\nCovers: SYS-1\n")
+    cli.init("system.csv", "specs")
+    before = cli.run("inspect", "--json", "--items").stdout
+    cli.run("report", "-o", "specs/report.html")
+    cli.run("export", "-o", "specs/links.csv")
+    assert cli.run("inspect", "--json", "--items").stdout == before

@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from tracedata.formats.code.markers import find_markers
 from tracedata.formats.code.syntax.languages import language_of
 from tracedata.formats.document import Document, Unread
+from tracedata.formats.own_output import starts_as_own_output
 from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 
@@ -33,27 +34,10 @@ _SAYS_GENERATED = re.compile(
 )
 _HEADER = re.compile(rb'(?:[\s\xef\xbb\xbf]++|(?://|#|--)[^\n]*+|/\*.*?(?:\*/|\Z)|""".*?"""|<[!?][^>]*+>)+', re.DOTALL)
 _HEADER_BYTES = 3000
-# Records and data, which may repeat a marker but hold none of their own.
-_RECORDS = (
-    ".patch",
-    ".diff",
-    ".orig",
-    ".rej",
-    ".log",
-    ".csv",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".lock",
-    ".map",
-    "tracefit.toml",
-)
-# So do test results, and what `check` and `report` write: both quote code.
-_REPORT = re.compile(
-    rb"(?:<\?xml[^>]*>)?\s*<testsuites?\b|## tracefit |(?:unread|renamed|suspect) {4}"
-    rb'|.{0,200}"generator" content="tracefit',
-    re.DOTALL,
-)
+# Records, data and test results may repeat a marker, but hold none of their own.
+_TABLES = (".csv", ".tsv")
+_RECORDS = (".patch", ".diff", ".orig", ".rej", ".log", ".json", ".jsonl", ".lock", ".map", "tracefit.toml")
+_TEST_RESULTS = re.compile(rb"(?:<\?xml[^>]*>)?\s*<testsuites?\b")
 
 
 class _Rules(NamedTuple):
@@ -76,8 +60,9 @@ class FileSearch:
         self._document, self._folder, self._named = document, document.path, reading.include
         self._include, self._exclude = _spec(reading.include, "--include"), _spec(reading.exclude, "--exclude")
 
-    def paths(self) -> Iterator[str]:
+    def paths(self, with_tables: bool = False) -> Iterator[str]:
         """From the folder, with /, in a fixed order."""
+        passed_over = _RECORDS if with_tables else _RECORDS + _TABLES
         waiting = [("", self._rules_from_above(), list[_Rules]())]
         while waiting:
             prefix, ignored, foreign = waiting.pop()
@@ -94,11 +79,8 @@ class FileSearch:
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 path = prefix + entry.name + "/" * is_folder
-                if (
-                    entry.name in _TOOLS
-                    or entry.name.endswith(_RECORDS)
-                    or (self._exclude and self._exclude.match_file(path))
-                ):
+                is_record = not is_folder and entry.name.endswith(passed_over)
+                if entry.name in _TOOLS or is_record or (self._exclude and self._exclude.match_file(path)):
                     continue
                 if not is_folder and self._named and not self._include.match_file(path):
                     continue
@@ -115,7 +97,7 @@ class FileSearch:
             waiting += reversed(folders)
 
     def says_generated(self, path: str, content: bytes) -> bool:
-        if not language_of(path) and _REPORT.match(content):
+        if not language_of(path) and (_TEST_RESULTS.match(content) or starts_as_own_output(content)):
             return True
         header = b"generated" in content[:_HEADER_BYTES].lower() and _HEADER.match(content, 0, _HEADER_BYTES)
         if not (header and _SAYS_GENERATED.search(header[0])) or self._is_named(path):
@@ -179,7 +161,7 @@ def _ignore_rules(folder: Path, above: str, below: str) -> list[_Rules]:
 
 def _attribute_rules(folder: Path, below: str) -> list[_Rules]:
     found = (
-        re.match(r"(\S+).*?\s(-?)linguist-(?:vendored|generated)(=false)?", one)
+        re.match(r"(\S++).*?\s(-?)linguist-(?:vendored|generated)(=false)?", one)
         for one in _lines(folder / ".gitattributes")
     )
     patterns = ["!" * bool(one[2] or one[3]) + one[1] for one in found if one]

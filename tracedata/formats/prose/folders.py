@@ -5,25 +5,32 @@ from pathlib import Path
 
 from tracedata.formats.code.files import FileSearch
 from tracedata.formats.document import Document, Unread
+from tracedata.formats.own_output import is_own_output
 from tracedata.formats.prose.reader import read_streams
 from tracedata.formats.prose.source import ADAPTERS, Source
 from tracedata.formats.settings import Reading
 
-_OTHER_SPECIFICATIONS = (".doc", ".odt", ".rtf", ".csv", ".xlsx", ".xls", ".ods", ".reqif", ".reqifz")
+_OTHER_SPECIFICATIONS = (".doc", ".odt", ".rtf", ".xlsx", ".xls", ".ods", ".reqif", ".reqifz")
+_DATA = (".csv", ".tsv")  # beside documents, these are seldom requirements
 
 
 def read_folder(folder: Path, reading: Reading) -> Document | None:
     """None if it holds no documents, or a file for each requirement that is named after its id."""
     document = Document(folder)
-    names = [name for name in FileSearch(document, reading).paths() if not Path(name).name.startswith(("~$", "."))]
-    paths = [folder / name for name in names if Path(name).suffix.casefold() in ADAPTERS]
+    found = (folder / name for name in FileSearch(document, reading).paths(with_tables=True))
+    known = (path for path in found if path.suffix.casefold() in (*ADAPTERS, *_OTHER_SPECIFICATIONS, *_DATA))
+    files = [path for path in known if not path.name.startswith(("~$", ".")) and not is_own_output(path)]
+    paths = [path for path in files if path.suffix.casefold() in ADAPTERS]
     is_flat_text = all(path.suffix.casefold() == ".txt" and path.parent == folder for path in paths)
     if not paths or (is_flat_text and not reading.id_pattern):
         return None
     read_documents(document, paths, reading)
-    for name in (name for name in names if Path(name).suffix.casefold() in _OTHER_SPECIFICATIONS):
-        reason = "only the documents of a folder are read; give this file by itself, or --exclude it"
-        document.unread.append(Unread(str(folder / name), reason, name))
+    reason = "only the documents of a folder are read; give this file by itself, or --exclude it"
+    for path in files:
+        if path.suffix.casefold() in _OTHER_SPECIFICATIONS:
+            document.unread.append(Unread(str(path), reason, path.relative_to(folder).as_posix()))
+        elif path.suffix.casefold() in _DATA:
+            document.skipped.append(f"{path}: {reason}")
     return None if not reading.id_pattern and _is_a_file_for_each(document, paths) else document
 
 

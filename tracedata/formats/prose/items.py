@@ -14,7 +14,7 @@ from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.id_lists import read_cell
 from tracedata.formats.tabular.tools import states_a_result
 
-_NOTHING = re.compile(r"(?i)\W*(none|n/?a|nil|tbd|tbc|keine?|no parents?)?\W*")
+_NOTHING = re.compile(r"(?i)\W*+(none|n/?a|nil|tbd|tbc|keine?|no parents?)?\W*")
 _DERIVED = re.compile(r"(?i)\b(derived|abgeleitet)\b(?! (from|von))")
 _UNDIRECTED = re.compile(r"(?i)links?$|related|linked|trace[sd]?$|traceability|map")
 _CONDITION = re.compile(r"(?<=\w)\[[^\[\]]*\]")  # as in sphinx-needs' "REQ_1[version==1]"

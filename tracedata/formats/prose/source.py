@@ -1,5 +1,6 @@
 """What an adapter is given: a way to read text and included files, within limits and within one folder."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,9 +79,9 @@ class Source:
                 f"{place}: includes are past the limit of {MAX_INCLUDES} files or {MAX_INCLUDE_DEPTH} levels. "
                 "Join some of them."
             )
-        if "://" in name or not path.resolve().is_relative_to(self.folder.resolve()):
+        if "://" in name or not Path(os.path.realpath(path)).is_relative_to(self.folder.resolve()):
             reason = f"it includes a file outside {self.folder}/, which is not read; give a folder that holds both"
-        elif not path.is_file():
+        elif not os.path.isfile(path):  # noqa: PTH113 (Path raises if the name is too long)
             reason = "it includes a file that is missing"
         elif path.resolve() in self._chain:
             raise UserError(f"{place}: '{name}' includes itself. Remove the include.")

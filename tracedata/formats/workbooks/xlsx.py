@@ -180,7 +180,7 @@ def _fold_filtered(element: etree._Element, sheet: Sheet) -> None:
 
 def _area(element: etree._Element) -> tuple[int, int, int]:
     """Its first and last row, and its first column."""
-    corners = re.findall(r"([A-Z]+)\$?(\d+)", element.get("ref", "").upper()) or [("A", "0")]
+    corners = re.findall(r"([A-Z]+)\$?(\d+)", element.get("ref", "")[:40].upper()) or [("A", "0")]
     return int(corners[0][1]), int(corners[-1][1]), _column(corners[0][0])
 
 

@@ -38,11 +38,15 @@ def read_blocks(path: Path, source: Source) -> list[Block]:
     text = _SWITCHED_OFF.sub(lambda off: "\n" * off[0].count("\n"), source.text(path))
     fields = []
     if front := _FRONT_MATTER.match(text):
-        fields = [(name, re.sub(r"\s*\n\s*- ", ", ", value).strip(" ,\"'[]")) for name, value in _KEY.findall(front[1])]
+        fields = [
+            (name, re.sub(r"(?<!\s)\s*\n\s*- ", ", ", value).strip(" ,\"'[]")) for name, value in _KEY.findall(front[1])
+        ]
         text = "\n" * front[0].count("\n") + text[front.end() :]
     blocks = blocks_of(_render(text, path, 0), path, source, is_rendered=True)
     values = {name.casefold(): value for name, value in fields}
-    if any(role_of(name) == "id" and re.search(r"[A-Z].*\d", value) for name, value in fields) and _is_one_text(blocks):
+    if any(role_of(name) == "id" and re.search(r"[A-Z].*\d", value[:250]) for name, value in fields) and _is_one_text(
+        blocks
+    ):
         return [Block("directive", "", str(path), 1, fields=fields, inner=blocks)]  # a file for each requirement
     source.document.revision = values.get("version") or values.get("revision") or source.document.revision
     return blocks

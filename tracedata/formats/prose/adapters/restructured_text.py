@@ -108,7 +108,9 @@ class _Tree:
             yield Block("code", node.astext(), origin, line, level)
         elif isinstance(node, nodes.system_message):
             # What docutils could not parse, such as a table whose lines do not meet.
-            for text in (one.astext() for one in node.findall(nodes.literal_block) if node["level"] > 2):
+            # A csv-table that names a file is only a warning to docutils.
+            is_lost = node["level"] > 2 or "deactivated" in node.children[0].astext()
+            for text in (one.astext() for one in node.findall(nodes.literal_block) if is_lost):
                 reason = f"this cannot be parsed ({one_line(node.children[0].astext())[:80]}); correct it"
                 self._source.document.unread.append(Unread(f"{origin} line {node.get('line', line)}", reason, text))
         elif isinstance(node, nodes.TextElement):

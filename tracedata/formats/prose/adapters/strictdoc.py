@@ -8,7 +8,7 @@ from tracedata.formats.prose.source import Source
 from tracedata.support.errors import UserError
 
 _NODE = re.compile(r"\[\[?(/?)([A-Z][A-Z0-9_]*)\]\]?")
-_FIELD = re.compile(r"( *-? *)([A-Z][A-Za-z0-9_-]*):(?: (.*))?")
+_FIELD = re.compile(r"( *+-? *+)([A-Z][A-Za-z0-9_-]*):(?: (.*))?")
 _TEXT_FIELDS = ("STATEMENT", "DESCRIPTION", "CONTENT")
 _Fields = list[tuple[str, str]]
 

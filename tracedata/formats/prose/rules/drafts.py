@@ -12,7 +12,7 @@ from tracedata.formats.prose.rules.labels import Label, Role
 from tracedata.formats.tabular.tools import is_a_bare_outcome
 
 # As AUTOSAR writes a requirement: its title, its text in half brackets, and its parents.
-_HALF_BRACKETS = re.compile(r"⌋\s*(?:\((.*)\))?\s*$")
+_HALF_BRACKETS = re.compile(r"⌋\s*+(?:\((.*)\))?\s*$")
 _PRIORITY = re.compile(r"(?i)(must|should|could)([ -]have)?|high|medium|mandatory|optional")
 _BRACKETED_END = re.compile(r"(?:\[|(?<=\. )\()((?:[^\[\]()]|\] ?\[)+)[\])](\.?)$")
 
@@ -218,7 +218,7 @@ class Draft:
             self._add_text(value, block)
 
     def _add_text(self, text: str, block: Block) -> None:
-        if end := _HALF_BRACKETS.search(text):
+        if end := _HALF_BRACKETS.search(text, max(text.rfind("⌋"), 0)):
             text, self._is_complete = text[: end.start()], True
             self.links += [LinkLine(Label("source", "Upstream", end[1]), block.place)] if end[1] else []
         if text := text.replace("⌈", "").strip():

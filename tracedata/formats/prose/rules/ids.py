@@ -138,7 +138,7 @@ def names_test(id_: str) -> bool:
 
 
 def _letters_of(id_: str) -> str:
-    return re.split(r"[ #]*\d", id_)[0].strip("-_.: ")
+    return re.split(r"[ #]*\d", id_[:_MAX_ID])[0].strip("-_.: ")
 
 
 def is_subject(tag: Tag) -> bool:
