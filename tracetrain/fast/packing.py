@@ -42,7 +42,7 @@ class Packing:
     def pad(self, packed: Tensor) -> Tensor:
         if self._has_padding:
             packed = packed.new_zeros(self.mask.numel(), packed.shape[1]).index_copy_(0, self._places, packed)
-        return packed.unflatten(0, self.mask.shape)
+        return torch.unflatten(packed, 0, self.mask.shape)
 
     def attend(self, projected: Sequence[Tensor], heads: int, dropout: nn.Dropout, bias: Tensor | None) -> Tensor:
         """From packed queries, keys and values. `bias` is added to the scores, by the two tokens' positions."""
