@@ -22,8 +22,6 @@ def manifest_of(sweep: Sweep) -> dict[str, Any]:
 
 
 def run(config: SweepConfig, folder: SweepFolder, workers: int | None, dry_run: bool = False) -> bool:
-    import optuna  # noqa: F401  # here, so that a light install is told before any worker starts
-
     from sweeps.execution.pool import run_units
 
     sweep = Sweep(config)
@@ -92,12 +90,14 @@ def report(manifest: dict[str, Any] | None, folder: SweepFolder) -> bool:
 
 
 def _announce(sweep: Sweep, units: list[Unit]) -> Workload:
+    import optuna  # noqa: F401  # here, so that a light install is told before any worker or job starts
+
     workload = check_units(units)
     report_left_out(note for dataset in sweep.datasets for note in dataset.project.left_out)
     if sweep.config.note:
         say(sweep.config.note)
     say(
         f"{len(sweep.units)} units, {len(units)} to do: at most {workload.fits} fits "
-        f"({workload.unshared_fits} without sharing), and {sweep.config.disk_budget_gb:g} GB of weights."
+        f"({workload.unshared_fits} without sharing). Stored weights take at most {sweep.config.disk_budget_gb:g} GB."
     )
     return workload

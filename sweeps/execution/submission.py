@@ -11,7 +11,7 @@ from itertools import groupby
 
 from sweeps.configs.config import SlurmConfig, SweepConfig
 from sweeps.store.folder import SweepFolder
-from tracedata.support.errors import UserError
+from tracedata.support.errors import UserError, say
 from tracedata.support.storage import bundled, digest, write_atomically
 
 
@@ -49,12 +49,13 @@ def submit(config: SweepConfig, numbers: Sequence[int], folder: SweepFolder, dry
 
     for chunk, members in groupby(numbers, key=lambda number: number // slurm.max_array_size):
         offset = chunk * slurm.max_array_size
-        indices = _ranges([number - offset for number in members]) + (
-            f"%{slurm.concurrency}" if slurm.concurrency else ""
-        )
-        options = [f"--array={indices}", f"--output={logs}/slurm-%A_%a.out", *_resources(slurm)]
+        indices = _ranges([number - offset for number in members])
+        at_once = f"%{slurm.concurrency}" if slurm.concurrency else ""
+        options = [f"--array={indices}{at_once}", f"--output={logs}/slurm-%A_%a.out", *_resources(slurm)]
         send("sweep_array", options, TRACEFIT_OFFSET=str(offset))
     send("sweep_report", [f"--output={logs}/slurm-report-%j.out"])
+    if not dry_run:
+        say(f"Submitted the jobs {' '.join(jobs)}; the last writes the report. Their logs go to {output / 'logs'}.")
 
 
 def _placement(slurm: SlurmConfig) -> list[str]:

@@ -1,10 +1,11 @@
 """Before a sweep starts: whether every setting and split can run, and how much work they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from sweeps.plan import Unit
+from sweeps.protocols import Fold
 from tracedata.support.errors import UserError
 from tracedata.support.storage import digest
 from tracerank.method import Method, Task
@@ -22,8 +23,8 @@ def check_units(units: Sequence[Unit]) -> Workload:
     settings_of = cache(lambda name: _distinct_runs(by_method[name]))
     steps, fits, unshared = {}, 0, 0
     seen: set[tuple[str, str]] = set()
-    for unit in units:
-        runs, fold = settings_of(unit.method.name), unit.make_fold()
+    for unit, fold in _with_folds(units):
+        runs = settings_of(unit.method.name)
         trials = [unit.method.trial_count(stage) for stage in range(len(runs))]
         inner = fold.inner if any(trials) or unit.rule_search else []
         for position, split in enumerate((fold.outer, *inner)):
@@ -39,6 +40,16 @@ def check_units(units: Sequence[Unit]) -> Workload:
         fits += len(runs)
         unshared += max(sum(trials), 1) * len(inner) + len(runs)
     return Workload(steps, fits, max(fits, unshared))
+
+
+def _with_folds(units: Sequence[Unit]) -> Iterator[tuple[Unit, Fold]]:
+    """The methods share each fold, and only one is in memory at a time."""
+    sharing: dict[object, list[Unit]] = {}
+    for unit in units:
+        sharing.setdefault((unit.dataset, unit.group, unit.fold, *unit.other_projects), []).append(unit)
+    for members in sharing.values():
+        fold = members[0].make_fold()
+        yield from ((unit, fold) for unit in members)
 
 
 def _check(unit: Unit, method: Method, task: Task, is_inner: bool) -> None:

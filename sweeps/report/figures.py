@@ -18,12 +18,16 @@ from sweeps.report.tables import metric_name
 from tracerank.metrics import RECALLS
 
 _STYLE = {"text.parse_math": False, "svg.hashsalt": "tracefit", "font.size": 9, "pdf.fonttype": 42}
+_PLOT_INCHES, _LABELS_INCHES, _TITLE_INCHES, _LEGEND_ROW_INCHES = 2.2, 0.6, 0.3, 0.2
+_COLOURS, _DASHES = 10, ("-", "--", ":")  # when the colours repeat, the lines differ
+_LEGEND_LETTERS = 50  # that fit under one panel
 
 
 @dataclass(frozen=True)
 class Chart:
     figure: Figure
     caption: str
+    is_laid_out: bool = False  # else it is cropped to what it shows, which draws it twice
 
     @property
     def address(self) -> str:
@@ -34,8 +38,9 @@ class Chart:
         return self._saved("pdf", "CreationDate")
 
     def _saved(self, kind: str, date_key: str) -> bytes:
+        crop = None if self.is_laid_out else "tight"
         with _styled():
-            self.figure.savefig(content := io.BytesIO(), format=kind, metadata={date_key: None}, bbox_inches="tight")
+            self.figure.savefig(content := io.BytesIO(), format=kind, metadata={date_key: None}, bbox_inches=crop)
         return content.getvalue()
 
 
@@ -45,28 +50,38 @@ def comparison_chart(comparison: Comparison, metric: str) -> Chart | None:
     if not methods:
         return None
     has_losses = any(results.done[0]["losses"] for results in methods)
+    names, count = [results.method for results in methods], 2 + has_losses
+    columns = max(1, count * _LEGEND_LETTERS // (max(map(len, names)) + 10))
+    below = _LABELS_INCHES + _LEGEND_ROW_INCHES * -(-len(names) // columns)
+    width, height = 3.4 * count, below + _PLOT_INCHES + _TITLE_INCHES
+    margins = {
+        "left": _LABELS_INCHES / width,
+        "right": 0.98,
+        "bottom": below / height,
+        "top": 1 - _TITLE_INCHES / height,
+    }
     with _styled():
-        figure = Figure(figsize=(3.7 * (2 + has_losses), 2.9))
-        panels = figure.subplots(1, 2 + has_losses, gridspec_kw={"wspace": 0.28})
+        figure = Figure(figsize=(width, height))
+        panels = figure.subplots(1, count, gridspec_kw={"wspace": 0.28, **margins})
         folds, curves, lines = panels[0], panels[1], []
         for index, results in enumerate(methods):
-            colour, values = f"C{index}", results.values(metric)
+            colour, dashes, values = f"C{index}", _DASHES[index // _COLOURS % len(_DASHES)], results.values(metric)
             spread = np.linspace(-0.18, 0.18, len(values)) * (len(values) > 1)
-            folds.plot(index + spread, values, "o", color=colour, alpha=0.55, ms=4)
+            folds.plot(index + spread, values, "o", color=colour, alpha=0.55, ms=4, clip_on=False)
             folds.hlines(results.mean(metric), index - 0.3, index + 0.3, color=colour, linewidth=2)
             precisions = np.mean([fold["precision_at_recalls"] for fold in results.done], axis=0)
-            lines += curves.plot(RECALLS, precisions, color=colour)
-            _plot_losses(panels[-1], results, colour)
+            lines += curves.plot(RECALLS, precisions, color=colour, linestyle=dashes)
+            _plot_losses(panels[-1], results, colour, dashes)
         name = metric_name(metric, comparison.protocol)
         folds.set(title="Outer folds and their mean", ylabel=name, xticks=[], ylim=(0, None))
         curves.set(title="Precision–recall", xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
         if has_losses:
             panels[-1].set(title="Training loss (a dot ends a stage)", xlabel="step", ylabel="loss")
+            panels[-1].locator_params(axis="x", integer=True)
         for axes in panels:
             axes.spines[["top", "right"]].set_visible(False)
-        names = [results.method for results in methods]
-        figure.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.04), ncols=4, frameon=False)
-    return Chart(figure, "Curves are means over the outer folds, and precision is interpolated.")
+        figure.legend(lines, names, loc="lower center", ncols=columns, frameon=False)
+    return Chart(figure, "Curves are means over the outer folds, and precision is interpolated.", is_laid_out=True)
 
 
 def rank_chart(ranks: RankTest | None) -> Chart | None:
@@ -99,7 +114,7 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _plot_losses(axes: Axes, results: MethodResults, colour: str) -> None:
+def _plot_losses(axes: Axes, results: MethodResults, colour: str, dashes: str) -> None:
     """Folds may have chosen different epochs, so each step is the mean of the folds that reach it."""
     stages = []
     for curves in zip(*(fold["losses"] for fold in results.done), strict=True):
@@ -107,4 +122,4 @@ def _plot_losses(axes: Axes, results: MethodResults, colour: str) -> None:
         stages.append(np.nanmean([curve + [np.nan] * (steps - len(curve)) for curve in curves], axis=0))
     if stages:
         curve, ends = np.concatenate(stages), [end - 1 for end in accumulate(map(len, stages))]
-        axes.plot(np.arange(len(curve)) + 1, curve, "-o", markevery=ends, color=colour, linewidth=1, ms=4)
+        axes.plot(np.arange(len(curve)) + 1, curve, f"{dashes}o", markevery=ends, color=colour, linewidth=1, ms=4)

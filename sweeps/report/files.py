@@ -1,6 +1,7 @@
 """Writing a sweep's results.csv, page, Markdown, LaTeX and studies."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -74,7 +75,7 @@ def _write(manifest: dict[str, Any], folds: list[dict[str, Any]], folder: Path) 
     missing = sum(fold["status"] != "done" for fold in folds)
     report = Report(
         manifest["title"],
-        _notes(manifest, missing, len(folds)),
+        _notes(manifest, missing, len(folds)) + _one_class_notes(folds),
         [summary.verdict() for summary in summaries],
         overall_table(summaries) if comparisons[1:] else means_table(comparisons[0], objective, manifest["folds"]),
         [Section(one.protocol, [one.by_dataset()], rank_chart(one.ranks)) for one in several],
@@ -119,6 +120,20 @@ def _notes(manifest: dict[str, Any], missing: int, total: int) -> list[str]:
             f"Only a sample of {manifest['sample_pairs']} pairs was used, which is richer in links than the whole."
         )
     return notes + [f"{missing} of {total} folds have no result."] * bool(missing)
+
+
+def _one_class_notes(folds: list[dict[str, Any]]) -> list[str]:
+    """Calling every pair a link can give a fair F2, and would pass for a result."""
+    done = [(fold["method"], fold["metrics"]) for fold in folds if fold["status"] == "done"]
+    totals = Counter(method for method, _ in done)
+    collapsed = Counter(
+        method
+        for method, counts in done
+        if not counts["true_positives"] + counts["false_positives"]
+        or not counts["true_negatives"] + counts["false_negatives"]
+    )
+    listed = ", ".join(f"{method} in {count} of {totals[method]}" for method, count in collapsed.items())
+    return [f"In some folds a method called every pair a link, or none: {listed}."] * bool(collapsed)
 
 
 def _render(name: str, **values: object) -> str:

@@ -10,6 +10,7 @@ from sweeps.report.significance import SIGNIFICANCE, RankTest, rank_test, spelt_
 from sweeps.report.tables import NOTHING, Table, highest_cells, metric_name, paired_gains
 
 _FEWEST_FAMILIES = 3  # for a test across them
+_FEWEST_FOR_WILCOXON = 6  # with fewer, even a method that always wins has p above 0.05
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,12 @@ class ProtocolSummary:
             rows.append(
                 ["mean rank", *(f"{ranks.means[one]:.2f}" if one in ranks.means else NOTHING for one in self.methods)]
             )
-        caption = f"{name} on each data set under {self.protocol}, with the highest in bold."
+        caption = f"{name} on each data set under the {self.protocol} protocol, with the highest in bold."
         caption += " Ranks are taken on each family's mean." * bool(ranks)
         return Table(f"{name} by data set", caption, ["data set", *self.methods], rows, marked=marked)
 
     def verdict(self) -> str:
-        name, opening = metric_name(self.objective, self.protocol), f"Under {self.protocol}"
+        name, opening = metric_name(self.objective, self.protocol), f"Under the {self.protocol} protocol"
         if not self.contenders:
             return f"{opening}, no method has a result for every fold of every data set."
         best, *others = self.contenders
@@ -101,10 +102,14 @@ class ProtocolSummary:
     def _certainty(self, best: str, others: list[str]) -> str:
         if ranks := self.ranks:
             test = f"{ranks.name} test over {self.family_count} families, {spelt_p(ranks.p_value, 'p ')}"
+            if len(others) == 1 and self.family_count < _FEWEST_FOR_WILCOXON:
+                return f"It takes {_FEWEST_FOR_WILCOXON} families to tell two methods apart ({test})."
             if ranks.p_value >= SIGNIFICANCE:
                 return f"The differences are within noise ({test})."
             if alike := [one for one in others if not ranks.tells_apart(best, one)]:
-                return f"The methods differ ({test}), but the Nemenyi test does not put it above {_either(alike)}."
+                return (
+                    f"The methods differ ({test}), but their mean ranks do not put it clearly above {_either(alike)}."
+                )
             return f"Its lead is beyond noise ({test})."
         if self.comparisons[1:] or not self.comparisons[0].has_folds:
             return f"No test is made: that takes several folds of one data set, or {_FEWEST_FAMILIES} families."
@@ -134,5 +139,5 @@ def overall_table(summaries: list[ProtocolSummary]) -> Table:
         marked |= highest_cells(rows, contending, [header.index(METRIC_NAMES[summary.objective])])
     caption = "Means over families, which weigh the same. The best of the methods that ran on all data sets is in bold."
     if any(summary.protocol == "pairs" for summary in summaries):
-        caption += " Under pairs only a part of each source's list is ranked, so there is no MAP."
+        caption += " Under the pairs protocol only a part of each source's list is ranked, so there is no MAP."
     return Table("All data sets", caption, header, rows, text_columns=2, marked=marked)

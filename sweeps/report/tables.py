@@ -74,7 +74,7 @@ def means_table(comparison: Comparison, objective: str, folds: int) -> Table:
         for results in comparison.methods
     ]
     name = metric_name(objective, comparison.protocol)
-    caption = f"Means over outer folds and seeds, on {comparison.dataset} under {comparison.protocol}."
+    caption = f"Means over outer folds and seeds, {_place(comparison)}."
     if comparison.has_folds:
         header.append(f"95% interval of {name}")
         for row, results in zip(rows, comparison.methods, strict=True):
@@ -96,16 +96,17 @@ def paired_gains(comparison: Comparison, metric: str, folds: int) -> list[Gain]:
 
 
 def gains_table(comparison: Comparison, metric: str, folds: int, only_of_best: bool = False) -> Table:
-    header = ["method", "against", metric_name(metric, comparison.protocol), "relative"]
+    header = ["method", "against", f"gain in {metric_name(metric, comparison.protocol)}", "relative"]
     gains, rows = paired_gains(comparison, metric, folds), []
     for better, worse, p_value, adjusted in gains[: len(comparison.whole) - 1] if only_of_best else gains:
         gain = better.mean(metric) - worse.mean(metric)
         relative = f"{gain / worse.mean(metric):+.1%}" if worse.mean(metric) else NOTHING
         tested = [spelt_p(p_value), spelt_p(adjusted), "yes" if adjusted < SIGNIFICANCE else "no"]
         rows.append([better.method, worse.method, f"{gain:+.3f}", relative, *tested * comparison.has_folds])
+    caption = f"Differences of the means, {_place(comparison)}."
     if not comparison.has_folds:
-        return Table("Gains", "Differences of the means.", header, rows, text_columns=2)
-    caption = "Corrected resampled t-test on paired folds, Holm-adjusted over all pairs of methods, at the 5% level."
+        return Table("Gains", caption, header, rows, text_columns=2)
+    caption += " Corrected resampled t-test on paired folds, Holm-adjusted over all pairs of methods, at the 5% level."
     return Table("Gains", caption, [*header, "p", "Holm p", "beyond noise"], rows, text_columns=2)
 
 
@@ -116,6 +117,10 @@ def environment_table(folds: list[dict[str, Any]]) -> Table:
         for ((_, hardware), *versions), count in environments.items()
     ]
     return Table("Versions and hardware", "Where the folds ran.", ["hardware", "versions", "folds"], rows, 2)
+
+
+def _place(comparison: Comparison) -> str:
+    return f"on {comparison.dataset} under the {comparison.protocol} protocol"
 
 
 def _published(comparison: Comparison, oracle: bool) -> Table:

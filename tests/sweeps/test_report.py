@@ -71,7 +71,7 @@ def test_the_page_renders_alone_and_names_stay_text(plugin, write_config, tracef
 def test_results_csv_alone_gives_the_same_tables(reference, tracefit, tmp_path):
     shutil.copy(reference[1] / "results.csv", tmp_path)
     whole, rebuilt = (tracefit("sweep", "report", "--output", folder).stdout for folder in (reference[1], tmp_path))
-    assert whole.partition("Under pairs")[2] == rebuilt.partition("Under pairs")[2] != ""
+    assert whole.partition("Under the pairs")[2] == rebuilt.partition("Under the pairs")[2] != ""
     assert "| part MAP |" in whole
 
 
@@ -103,14 +103,27 @@ def test_every_committed_result_rebuilds_its_report_and_compiles(root, tracefit,
     compile_tables(tmp_path, require)
 
 
+def finished_fold(method, dataset, value, **counts):
+    return (
+        {"method": method, "dataset": f"set{dataset}", "protocol": "cross-project", "seed": 0, "fold": 1}
+        | {"status": "done", "trials": [], "settings": [], "rule": {"kind": "threshold", "value": 1}}
+        | {"metrics": dict.fromkeys((*METRIC_NAMES, *CONFUSION), value) | counts, "oracle": {"f1": 1, "f2": 1}}
+    )
+
+
+def test_the_verdict_says_when_it_has_too_few_families_and_names_a_method_that_calls_all_a_link(tracefit, tmp_path):
+    greedy = [finished_fold("greedy", at, 0.6, true_negatives=0, false_negatives=at // 2) for at in range(5)]
+    write_results(tmp_path, greedy + [finished_fold("careful", at, 0.1 * at + 0.1) for at in range(5)])
+    summary = tracefit("sweep", "report", "--output", tmp_path).stdout
+    assert "It takes 6 families to tell two methods apart (Wilcoxon test over 5 families, p = 0.062)" in summary
+    assert "every pair a link, or none: greedy in 2 of 5." in summary
+
+
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_a_large_sweep_gets_a_verdict_and_a_few_tables_that_fit(tracefit, require, tmp_path):
     random, methods = np.random.default_rng(0), [f"Größe_{at} & 温度 ő [50%] with a long name" for at in range(11)]
     folds = [
-        {"method": method, "dataset": f"set{dataset}", "protocol": "cross-project", "seed": 0, "fold": 1}
-        | {"status": "done", "trials": [], "settings": [], "rule": {"kind": "threshold", "value": 1}}
-        | {"metrics": dict.fromkeys((*METRIC_NAMES, *CONFUSION), random.random() / 2 + (method == methods[3]) / 2)}
-        | {"oracle": {"f1": 1, "f2": 1}}
+        finished_fold(method, dataset, random.random() / 2 + (method == methods[3]) / 2)
         for dataset in range(45)
         for method in methods
     ]
@@ -118,7 +131,7 @@ def test_a_large_sweep_gets_a_verdict_and_a_few_tables_that_fit(tracefit, requir
     verdict = next(
         line for line in tracefit("sweep", "report", "--output", tmp_path).stdout.split("\n") if "Under" in line
     )
-    assert verdict.startswith(r"Under cross-project, Größe_3 ")
+    assert verdict.startswith(r"Under the cross-project protocol, Größe_3 ")
     assert verdict.endswith(r"beyond noise (Friedman test over 45 families, p \< 0.001).")
     parts = [f"cross-project-by-dataset-{number}.tex" for number in range(1, 5)]
     assert sorted(path.name for path in tmp_path.glob("paper/*")) == [*parts, "cross-project-ranks.pdf", "summary.tex"]

@@ -25,8 +25,7 @@ class StageData:
 
 
 def stage_data(task: Task, recipe: Recipe, stage: Stage) -> StageData:
-    projects, _ = split_projects(task, recipe, stage)
-    projects = recipe.kind.training_pairs(projects, task.seed)
+    projects = _training_projects(task, recipe, stage)
     sources: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     pairs = []
@@ -60,8 +59,12 @@ def split_projects(task: Task, recipe: Recipe, stage: Stage) -> tuple[list[Task]
 def check_task(task: Task, recipe: Recipe) -> None:
     """Refuse data that the recipe cannot train on or score."""
     recipe.kind.check_texts(recipe, task.texts)
-    for stage in recipe.stages:
-        stage_data(task, recipe, stage)
+    for stage in {stage.data: stage for stage in recipe.stages}.values():
+        _training_projects(task, recipe, stage)
+
+
+def _training_projects(task: Task, recipe: Recipe, stage: Stage) -> list[Task]:
+    return recipe.kind.training_pairs(split_projects(task, recipe, stage)[0], task.seed)
 
 
 def _hard_non_links(project: Task) -> Flags:
