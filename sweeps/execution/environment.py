@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from functools import cache
 from importlib.metadata import version
 
 from tracerank.machine import cpu_name, usable_cores
@@ -15,4 +16,9 @@ def describe_environment() -> dict[str, str]:
     hardware = f"{cpu_name()}, {threads} thread(s)"
     if torch and torch.cuda.is_initialized():
         hardware += f", {torch.cuda.get_device_name()}"
-    return {"hardware": hardware, "python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+    return {"hardware": hardware, "python": platform.python_version(), **_versions()}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in _PACKAGES}

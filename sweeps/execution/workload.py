@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from sweeps.configs.space import Point
 from sweeps.plan import Unit
 from sweeps.protocols import Fold
-from tracedata.support.errors import UserError
+from tracedata.support.errors import UserError, say
 from tracedata.support.storage import digest
 from tracerank.method import Method, Task
 
@@ -70,14 +71,28 @@ def _distinct_runs(unit: Unit) -> list[list[Method]]:
         raise UserError(f"{config.name} has {stage_count} stage(s), but {len(config.search)} are searched.")
     stages = []
     for stage in range(stage_count):
+        earlier, grid = [config.space(at).grid()[0] for at in range(stage)], config.space(stage).grid()
+        methods = [unit.build([*earlier, point]).first_stages(stage + 1) for point in grid]
+        for name in _unnoticed_settings(grid, methods):
+            say(f"{config.name}: every value of {name} gives the same identity(), so they all share one result.")
         runs = {}
-        for point in config.space(stage).grid():
-            method = unit.build([*(config.space(earlier).grid()[0] for earlier in range(stage)), point])
-            method = method.first_stages(stage + 1)
+        for method in methods:
             method = method.with_epochs(1) if method.contains_shorter_runs else method
             runs[digest(method.identity())] = method
         stages.append(list(runs.values()))
     return stages
+
+
+def _unnoticed_settings(grid: list[Point], methods: list[Method]) -> Iterator[str]:
+    """A user's method may have left one out of its identity, or the config may misspell it."""
+    identities = [digest(method.identity()) for method in methods]
+    for name in grid[0]:
+        by_value: dict[object, list[str]] = {}
+        for point, identity in zip(grid, identities, strict=True):
+            by_value.setdefault(point[name], []).append(identity)
+        first, *others = by_value.values()
+        if others and all(other == first for other in others):
+            yield name
 
 
 def _run_count(unit: Unit, stage: int, runs: list[Method]) -> int:

@@ -8,6 +8,7 @@ import pytest
 
 from sweeps.configs.config import load_config
 from sweeps.execution.worker import work_on
+from sweeps.execution.workload import check_units
 from sweeps.plan import Sweep
 from sweeps.store.folder import SweepFolder
 from tracedata.support.errors import UserError
@@ -68,8 +69,9 @@ def test_editing_the_users_own_method_makes_its_results_anew(sweep_of, tmp_path)
     work_on(first := sweep_of(config).units[0], folder)
     assert folder.record(first.name)["metrics"]["true_positives"] > 0
     (tmp_path / "own_method.py").write_text(OWN_METHOD.replace("0.2", "0.3"))
+    del sys.modules["own_method"]  # as in a new command
     work_on(second := sweep_of(config).units[0], folder)
-    assert first.name != second.name
+    assert folder.record(second.name)["rule"]["value"] == 0.3
     assert len([*tmp_path.glob("fits/*.json")]) == 2
 
 
@@ -96,3 +98,9 @@ def test_a_collections_families_are_held_out_together_and_weigh_the_same(collect
 def test_the_wide_set_says_where_it_is_looked_for(sweep_of):
     with pytest.raises(UserError, match="TRACEFIT_DATA"):
         sweep_of('datasets = ["wide"]\nmethods = [{ name = "vsm" }]')
+
+
+def test_a_searched_setting_that_the_method_does_not_notice_is_named(sweep_of, capsys):
+    method = '{ name = "own_method:Cosine", search = [{ treshold = [0.1, 0.2] }] }'
+    check_units(sweep_of(f'datasets = ["example"]\nmethods = [{method}]').units)
+    assert "every value of treshold gives the same" in capsys.readouterr().err

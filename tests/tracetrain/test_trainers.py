@@ -2,6 +2,7 @@
 
 import copy
 import csv
+import json
 import os
 import random
 import shutil
@@ -401,6 +402,11 @@ def test_a_table_of_pairs_is_a_dataset_and_the_commands_data(tracefit, data, bas
     run = ("--model", base, "--recipe", "linear-probe", "--fold", "1/2", "--output", tmp_path / "run")
     assert "training on 24 pairs, 4 of them links" in tracefit("train", "--data", path, *run).stderr
     assert len(list(csv.DictReader(Path(tmp_path / "run" / "scores.csv").read_text().splitlines()))) == 24
+    judged = (path, tmp_path / "run" / "scores.csv", "--listed-only")
+    metrics = json.loads((tmp_path / "run" / "metrics.json").read_text())
+    assert json.loads(tracefit("evaluate", *judged, "--json").stdout) == pytest.approx(metrics)
+    told = tracefit("errors", *judged, "-o", tmp_path / "errors.html").stderr
+    assert "has {false_positives} false positives and {false_negatives} misses".format_map(metrics) in told
 
 
 def test_rows_in_any_usual_form_keep_their_labels(build, data, tmp_path):

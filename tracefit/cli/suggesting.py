@@ -10,7 +10,7 @@ from tracedata.support.errors import UserError, exit_on_user_error, say
 from tracedata.support.startup import imports_without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson
-from tracetrain.runs.command import PROJECT_HELP, TrainOn
+from tracetrain.runs.command import PAIRS_HELP, TrainOn
 
 if TYPE_CHECKING:
     from tracedata.formats.settings import Reading
@@ -86,29 +86,30 @@ def refit(
 
 
 def evaluate(
-    project: Annotated[str, Argument(help=PROJECT_HELP)],
+    project: Annotated[str, Argument(help=PAIRS_HELP)],
     file: Annotated[Path, Argument(help="Scored pairs, as from `suggest`, or a list of predicted links.")],
     listed_only: ListedOnly = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure scored pairs against a project's links."""
-    from tracedata.workspace.lookup import load_project
+    from tracedata.pair_table import load_project_or_table
     from tracefit.evaluation import evaluate_scores
 
     with exit_on_user_error():
-        metrics = evaluate_scores(load_project(project), file, listed_only)
+        metrics = evaluate_scores(load_project_or_table(project), file, listed_only)
     lines = (f"{name:<18}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in metrics.items())
     print(json.dumps(metrics) if as_json else "\n".join(lines))
 
 
 def errors(
-    project: Annotated[str, Argument(help=PROJECT_HELP)],
+    project: Annotated[str, Argument(help=PAIRS_HELP)],
     scores: Annotated[list[Path], Argument(metavar="SCORES [SCORES]", help="Scored pairs; two are set side by side.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv, .xlsx or .html file to write.")],
     top: Annotated[int, Option(min=1, metavar="N", help="How many of each kind, for each file.")] = 50,
     listed_only: ListedOnly = False,
 ) -> None:
     """List the worst false positives and misses, with their texts."""
+    from tracedata.pair_table import is_pair_table, read_pair_table
     from tracedata.workspace.lookup import open_project, project_in
     from tracefit.mistakes import listing
     from tracefit.outputs import check_output, check_table_name, write_table
@@ -116,11 +117,15 @@ def errors(
     with exit_on_user_error():
         if len(scores) > 2:
             raise UserError("Give one file of scores, or two.")
-        workspace, level = open_project([project])
-        check_output(output, workspace, also=scores)
+        if is_pair_table(table := Path(project)):
+            check_output(output, also=[table, *scores])
+            loaded = read_pair_table(table)
+        else:
+            workspace, level = open_project([project])
+            check_output(output, workspace, also=scores)
+            loaded = project_in(workspace, level)
         if not (is_page := output.suffix.casefold() == ".html"):
             check_table_name(output)
-        loaded = project_in(workspace, level)
         files = [listing.Verdicts(loaded, path, listed_only) for path in scores]
         columns = listing.worst_mistakes(loaded, files, top)
         if is_page:
