@@ -1,6 +1,7 @@
 """A scanned file as items, with its markers as links."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class CodeFile:
             for one in scan.units
         ]
         self._marked = {one.unit for one in scan.mentions if one.kind == "marker"}
+        self._functions = [at for at, unit in enumerate(scan.units) if unit.kind == "function"]
         self.items = self._items()
 
     def link(self, known: KnownIds) -> list[Reference]:
@@ -51,9 +53,8 @@ class CodeFile:
         if not (self._marked or self.scan.language):
             return {}
         files = [at for at, unit in enumerate(units[:2]) if unit.kind == "file"]
-        functions = [at for at, unit in enumerate(units) if unit.kind == "function"]
-        chosen = {*files} if self._by_file else {*functions, *self._marked}
-        if self.scan.error_line and not functions:
+        chosen = {*files} if self._by_file else {*self._functions, *self._marked}
+        if self.scan.error_line and not self._functions:
             chosen.update(files)
         lines, items = self._text.split("\n") if chosen else [], {}
         path = "/".join(map(wording.split_name, (self.path.rpartition(".")[0] or self.path).split("/")))
@@ -61,11 +62,11 @@ class CodeFile:
             unit = units[at]
             parts: tuple[Passage, ...] = () if unit.kind == "file" else (passages[at],)
             if unit.kind != "function":
-                parts += tuple(passages[one] for one in functions if self._holds(at, one))
+                parts += tuple(passages[one] for one in self._functions_in(at))
             outline = Outline(path, unit.is_test, unit.kind == "file", passages[self._file_of(at)], parts)
             items[at] = self._item(unit, outline, lines)
         for at, reason in ((one.unit, one.text) for one in self.scan.mentions if one.kind == "exclusion"):
-            for one in (at, *(one for one in functions if units[at].kind != "function" and self._holds(at, one))):
+            for one in [at] if units[at].kind == "function" else [at, *self._functions_in(at)]:
                 if one in items:
                     items[one].derived, items[one].notes = True, reason
         return items
@@ -75,11 +76,15 @@ class CodeFile:
         units = self.scan.units
         return int(units[at].is_test and len(units) > 1 and units[1].kind == "file")
 
-    def _holds(self, outer: int, function: int) -> bool:
-        one, other = self.scan.units[outer], self.scan.units[function]
-        if one.kind == "file":
-            return self._file_of(function) == outer and one.is_test == other.is_test
-        return one.first_line <= other.head_line and other.last_line <= one.last_line
+    def _functions_in(self, outer: int) -> list[int]:
+        units, holder = self.scan.units, self.scan.units[outer]
+        if holder.kind == "file":
+            return [at for at in self._functions if self._file_of(at) == outer and units[at].is_test == holder.is_test]
+        first, last = (
+            bisect_left(self._functions, line, key=lambda at: units[at].head_line)
+            for line in (holder.first_line, holder.last_line + 1)
+        )
+        return [at for at in self._functions[first:last] if units[at].last_line <= holder.last_line]
 
     def _item(self, unit: Unit, outline: Outline, lines: Sequence[str]) -> Item:
         source = "\n".join(lines[unit.first_line - 1 : unit.last_line])
