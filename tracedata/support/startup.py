@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,15 @@ def own_process() -> None:
     """Say that this process is one of tracefit's commands, and not a user's program that calls the library."""
     global _is_own_process, _may_freeze
     _is_own_process = _may_freeze = True
-    atexit.register(gc.freeze)  # or Python searches every object once more as it ends
+    atexit.register(_end_quickly)
+
+
+def _end_quickly() -> None:
+    """Python would search every object once more. But Triton, which torch loads, lists all that is not freed."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()
 
 
 @contextmanager
