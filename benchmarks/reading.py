@@ -44,7 +44,10 @@ def write_reqif(path: Path, rows: list[tuple[str, str, str, str]]) -> None:
             file.write(f'<{tag} IDENTIFIER="{name}" LONG-NAME="{name}" {STAMP}>{datatype}</{tag}>')
         file.write("</SPEC-ATTRIBUTES></SPEC-OBJECT-TYPE></SPEC-TYPES><SPEC-OBJECTS>")
         for row in rows:
-            values, type_ = "".join(map(value, ATTRIBUTES, row)), reference("TYPE", "SPEC-OBJECT-TYPE", "type")
+            values, type_ = (
+                "".join(map(value, ATTRIBUTES, row, strict=False)),
+                reference("TYPE", "SPEC-OBJECT-TYPE", "type"),
+            )
             file.write(f'<SPEC-OBJECT IDENTIFIER="_{row[0]}" {STAMP}><VALUES>{values}</VALUES>{type_}</SPEC-OBJECT>\n')
         file.write("</SPEC-OBJECTS><SPEC-RELATIONS>")
         for id_, *_, parent in (row for row in rows if row[-1]):

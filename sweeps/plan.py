@@ -30,7 +30,7 @@ _SWEEP_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    sweep: "Sweep"
+    sweep: Sweep
     dataset: Dataset
     protocol: ProtocolName
     seed: int

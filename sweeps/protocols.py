@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from tracedata.support.storage import digest
 from tracerank.method import Task
 from tracerank.validation import Split
 
-ProtocolName: TypeAlias = Literal["pairs", "missing-links", "new-sources", "cross-project"]
+type ProtocolName = Literal["pairs", "missing-links", "new-sources", "cross-project"]
 
 _NO_PART = -1
 
@@ -51,7 +51,7 @@ class Dataset:
         """Whether published figures are about these very pairs."""
         return self.project.name in benchmarks() and self.sample_pairs is None
 
-    def others_among(self, datasets: Sequence["Dataset"]) -> list["Dataset"]:
+    def others_among(self, datasets: Sequence[Dataset]) -> list[Dataset]:
         """Those that a method may learn from while this one is scored."""
         return [other for other in datasets if not are_related(self.project, other.project)]
 

@@ -84,7 +84,7 @@ def loopback_only():
     prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", script, "sh"]
     try:
         subprocess.run([*prefix, "true"], check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return []
     return prefix
 

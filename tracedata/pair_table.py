@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from tracedata.workspace.lookup import load_project
 UNKNOWN = -1  # the label that `datasets` gives a row without one
 LABEL_NAMES = ("no link", "link")
 
-Columns: TypeAlias = Mapping[str, Sequence[Any]]
-_Read: TypeAlias = tuple[Columns, Sequence[str]]  # a file's columns, and the place of each row
+type Columns = Mapping[str, Sequence[Any]]
+type _Read = tuple[Columns, Sequence[str]]  # a file's columns, and the place of each row
 
 _TEXT_COLUMNS = (("source", "target"), ("sentence1", "sentence2"), ("text1", "text2"))
 _LABELS = {**{name: at for at, name in enumerate(LABEL_NAMES)}, **dict.fromkeys(("", "-1", "-1.0", "nan"), UNKNOWN)}
@@ -196,7 +196,7 @@ def _read_json_lines(path: Path, left_out: list[str]) -> _Read:
         if line.strip():
             try:
                 rows[f"{path} line {number}"] = {**json.loads(line)}
-            except (ValueError, TypeError, RecursionError):
+            except ValueError, TypeError, RecursionError:
                 raise UserError(f"{path} line {number} is not a JSON object. Write one on each line.") from None
     first = next(iter(rows.values()), {})
     names = dict.fromkeys([*first, *filter(is_read_column, {name for row in rows.values() for name in row})])

@@ -3,17 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracedata.support.storage import digest
 
-Indices: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Scores: TypeAlias = NDArray[np.float64]
-Pairs: TypeAlias = NDArray[np.int64]  # one row a pair: position of the source, position of the target
+type Indices = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type Scores = NDArray[np.float64]
+type Pairs = NDArray[np.int64]  # one row a pair: position of the source, position of the target
 
 
 def as_pairs(rows: ArrayLike) -> Pairs:
@@ -87,20 +87,20 @@ class Labels:
     is_link: Flags
 
     @staticmethod
-    def none() -> "Labels":
+    def none() -> Labels:
         return Labels(as_pairs([]), np.zeros(0, dtype=bool))
 
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, rows: Flags | Indices) -> "Labels":
+    def __getitem__(self, rows: Flags | Indices) -> Labels:
         return Labels(self.pairs[rows], self.is_link[rows])
 
     @property
     def links(self) -> Pairs:
         return self.pairs[self.is_link]
 
-    def over(self, pairs: Pairs) -> "Labels":
+    def over(self, pairs: Pairs) -> Labels:
         """Labels for `pairs`, counting every pair that is not a known link as a non-link."""
         return Labels(pairs, among(pairs, self.links))
 

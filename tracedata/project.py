@@ -28,7 +28,7 @@ class Requirements:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def taken(self, rows: Iterable[int]) -> "Requirements":
+    def taken(self, rows: Iterable[int]) -> Requirements:
         rows = list(rows)
         columns = (self.ids, self.texts, self.titles, self.sections)
         ids, texts, titles, sections = (tuple(column[row] for row in rows) for column in columns)
@@ -86,7 +86,7 @@ class Project:
         """Whether an end of each pair is declared to need no link."""
         return np.isin(pairs[:, 0], self.closed[0]) | np.isin(pairs[:, 1], self.closed[1])
 
-    def shuffled(self, seed: int) -> "Project":
+    def shuffled(self, seed: int) -> Project:
         """The same texts and labels with both sides in a random order."""
         generator = np.random.RandomState(seed)
         sources, targets = (generator.permutation(len(side)) for side in (self.sources, self.targets))

@@ -1,13 +1,13 @@
 """tracefit's commands as Python functions. A mistake raises `UserError`."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that inspect.signature needs neither pandas nor datasets
 
 import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, TypeGuard, Unpack
 
 from tracedata.formats.settings import Reading
 from tracedata.formats.tabular.tables import Table
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from tracerank.rules import RuleKind
 
-Location: TypeAlias = str | os.PathLike[str]
-Names: TypeAlias = str | Sequence[str] | None
+type Location = str | os.PathLike[str]
+type Names = str | Sequence[str] | None
 
 
 class ReadingOptions(TypedDict, total=False):

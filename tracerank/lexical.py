@@ -30,7 +30,7 @@ class Terms:
         self.source_count = len(texts.sources)
 
     @classmethod
-    def of_counts(cls, counts: Any, stems: list[str], source_count: int) -> "Terms":
+    def of_counts(cls, counts: Any, stems: list[str], source_count: int) -> Terms:
         """Of stems that are counted already. They have no `letters`."""
         terms = cls.__new__(cls)
         terms.counts, terms.stems, terms.source_count = counts, stems, source_count

@@ -8,10 +8,6 @@ import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 
 
 def cpu_name() -> str:
@@ -27,7 +23,7 @@ def usable_cores() -> int:
     return int(joblib.cpu_count(only_physical_cores=True))
 
 
-def in_threads(work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
+def in_threads[Given, Made](work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
     """`map` on as many threads as OMP_NUM_THREADS or the cores allow."""
     limit = os.environ.get("OMP_NUM_THREADS", "")
     pool = ThreadPoolExecutor((int(limit) if limit.isdecimal() else 0) or usable_cores())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tracedata.support.storage import digest
 from tracerank.rules import Goal, Rule, RuleKind, RuleSearch
 from tracerank.scored import ScoredPairs
 
-Scorer: TypeAlias = Callable[[Pairs], ScoredPairs]
+type Scorer = Callable[[Pairs], ScoredPairs]
 
 
 class DivergedError(UserError):
@@ -29,13 +29,13 @@ class Task:
 
     texts: Texts
     labels: Labels = field(default_factory=Labels.none)
-    others: tuple["Task", ...] = ()
+    others: tuple[Task, ...] = ()
     seed: int = 0
     complete: bool = True  # whether the labels hold non-links in their real number; if not, some are presumed
     closed: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())  # the sources and targets that get no further link
 
     @staticmethod
-    def of(project: Project) -> "Task":
+    def of(project: Project) -> Task:
         return Task(project.texts, project.matrix() if project.complete else project.known, complete=project.complete)
 
     @cached_property
@@ -135,7 +135,7 @@ class Method(ABC):
         """Whether it comes with weights that were fitted on this project or its family."""
         return False
 
-    def parts(self, task: Task) -> list[tuple["Method", Task]]:
+    def parts(self, task: Task) -> list[tuple[Method, Task]]:
         """The fits that it is made of. A sweep stores each, and shares it with any other method that has it."""
         return [(self, task)]
 

@@ -33,10 +33,14 @@ def oracle(scored: ScoredPairs, truth: Labels) -> dict[str, float]:
 def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_per_source: Indices) -> dict[str, float]:
     """Metrics over a matrix known only by its links and size. An undefined ratio is 0."""
     is_link = among(scored.pairs, links)
-    found, proposed, pair_count = (int((is_link & predicted).sum()), int(predicted.sum()), pairs_per_source.sum())
-    links_per_source, rows = np.bincount(links[:, 0]), scored.rows_by_source()
+    found, proposed, pair_count = int((is_link & predicted).sum()), int(predicted.sum()), int(pairs_per_source.sum())
+    links_per_source, sizes, rows = (
+        np.bincount(links[:, 0]).tolist(),
+        pairs_per_source.tolist(),
+        scored.rows_by_source(),
+    )
     by_source = [
-        _average_precision(scored.scores[own], is_link[own], links_per_source[source], pairs_per_source[source])
+        _average_precision(scored.scores[own], is_link[own], links_per_source[source], sizes[source])
         for source in np.flatnonzero(links_per_source).tolist()
         for own in [rows.get(source, np.arange(0))]
     ]
@@ -50,7 +54,7 @@ def measure_matrix(scored: ScoredPairs, predicted: Flags, links: Pairs, pairs_pe
         "true_positives": found,
         "false_positives": proposed - found,
         "false_negatives": len(links) - found,
-        "true_negatives": int(pair_count) - proposed - len(links) + found,
+        "true_negatives": pair_count - proposed - len(links) + found,
     }
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from tracedata.pairs import Flags, Labels, Scores, among
 from tracedata.support.errors import UserError
 from tracerank.scored import ScoredPairs
 
-RuleKind: TypeAlias = Literal["threshold", "top-n", "share"]
-FScore: TypeAlias = Literal["f1", "f2"]
-Validation: TypeAlias = Sequence[tuple[ScoredPairs, Labels]]
+type RuleKind = Literal["threshold", "top-n", "share"]
+type FScore = Literal["f1", "f2"]
+type Validation = Sequence[tuple[ScoredPairs, Labels]]
 
 BETA_SQUARED = {"f1": 1, "f2": 4}
 
@@ -24,7 +24,7 @@ class LinkCount(NamedTuple):
     links: int
 
 
-Goal: TypeAlias = FScore | LinkCount | float  # a number is the recall that is wanted
+type Goal = FScore | LinkCount | float  # a number is the recall that is wanted
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class RuleSearch:
     """A rule that is yet to be fitted on validation data."""
 
     f_score: FScore = "f2"
-    kinds: tuple[RuleKind, ...] = get_args(RuleKind)
+    kinds: tuple[RuleKind, ...] = get_args(RuleKind.__value__)
 
     def fit(self, validation: Validation, pooled: bool = False) -> Rule:
         """The rule with the best mean F-score over the parts, or with the best of their summed counts.

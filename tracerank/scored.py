@@ -15,7 +15,7 @@ class ScoredPairs:
     pairs: Pairs
     scores: Scores
 
-    def __getitem__(self, rows: Flags | Indices) -> "ScoredPairs":
+    def __getitem__(self, rows: Flags | Indices) -> ScoredPairs:
         return ScoredPairs(self.pairs[rows], self.scores[rows])
 
     def at(self, pairs: Pairs) -> Scores:

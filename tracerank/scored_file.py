@@ -4,7 +4,7 @@ import math
 import re
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _MOST_BYTES = 4 * 2**30  # room for all that `suggest --all` writes
 _BYTES_WORTH_ARROW = 2**20
 _PLAIN_NAME = re.compile("[a-z]+(_[a-z]+)*")
 
-Scored: TypeAlias = tuple[ScoredPairs, Flags | None]  # with which of them are predicted links, if the file says
+type Scored = tuple[ScoredPairs, Flags | None]  # with which of them are predicted links, if the file says
 
 
 def scored_columns(

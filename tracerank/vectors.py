@@ -23,11 +23,11 @@ class Vectors:
     targets: Any
 
     @staticmethod
-    def split(rows: Any, source_count: int) -> "Vectors":
+    def split(rows: Any, source_count: int) -> Vectors:
         return Vectors(rows[:source_count], rows[source_count:])
 
     @staticmethod
-    def of(texts: Texts, encode: Callable[[list[str]], Any]) -> "Vectors":
+    def of(texts: Texts, encode: Callable[[list[str]], Any]) -> Vectors:
         """An encoder's, at unit length. A text that repeats is encoded once."""
         distinct, rows = np.unique(np.array(texts.sources + texts.targets, dtype=object), return_inverse=True)
         check_finite(vectors := np.asarray(encode(distinct.tolist())))

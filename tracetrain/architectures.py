@@ -19,20 +19,20 @@ class Architecture(ABC):
     fits_threshold: bool
 
     @abstractmethod
-    def check_recipe(self, recipe: "Recipe") -> None:
+    def check_recipe(self, recipe: Recipe) -> None:
         """Raise ValueError for a setting that it cannot follow."""
 
     @abstractmethod
-    def version(self, files: "ModelFiles") -> str:
+    def version(self, files: ModelFiles) -> str:
         """All that a fit reads of the model's files."""
 
-    def check_model(self, files: "ModelFiles") -> None:
+    def check_model(self, files: ModelFiles) -> None:
         return
 
-    def check_texts(self, recipe: "Recipe", texts: "Texts") -> None:
+    def check_texts(self, recipe: Recipe, texts: Texts) -> None:
         return
 
-    def training_pairs(self, projects: list["Task"], seed: int) -> list["Task"]:
+    def training_pairs(self, projects: list[Task], seed: int) -> list[Task]:
         return projects
 
 
@@ -42,7 +42,7 @@ class Classifier(Architecture):
     reads_pairs = True
     fits_threshold = False
 
-    def check_recipe(self, recipe: "Recipe") -> None:
+    def check_recipe(self, recipe: Recipe) -> None:
         if recipe.clusters:
             raise ValueError('clusters needs architecture = "clusters"')
         if recipe.cut != "f1":
@@ -50,7 +50,7 @@ class Classifier(Architecture):
         if recipe.prefixes or any(stage.compares_links for stage in recipe.stages):
             raise ValueError('prefixes and the contrastive loss need architecture = "bi-encoder"')
 
-    def version(self, files: "ModelFiles") -> str:
+    def version(self, files: ModelFiles) -> str:
         return files.version
 
 
@@ -60,7 +60,7 @@ class BiEncoder(Architecture):
     reads_pairs = False
     fits_threshold = True
 
-    def check_recipe(self, recipe: "Recipe") -> None:
+    def check_recipe(self, recipe: Recipe) -> None:
         if recipe.clusters:
             raise ValueError('clusters needs architecture = "clusters"')
         if not recipe.validation:
@@ -72,24 +72,24 @@ class BiEncoder(Architecture):
             if stage.layers == "none" and not stage.embeddings:
                 raise ValueError("a sentence encoder has no classifier, so each stage must train layers or embeddings")
 
-    def check_model(self, files: "ModelFiles") -> None:
+    def check_model(self, files: ModelFiles) -> None:
         files.check_sentence_encoder()
 
-    def version(self, files: "ModelFiles") -> str:
+    def version(self, files: ModelFiles) -> str:
         return files.encoder_version
 
 
 class Clusters(BiEncoder):
     link_model = "tracetrain.sentence.model:ClusterEncoder"
 
-    def check_recipe(self, recipe: "Recipe") -> None:
+    def check_recipe(self, recipe: Recipe) -> None:
         super().check_recipe(recipe.model_copy(update={"clusters": None}))
 
-    def check_texts(self, recipe: "Recipe", texts: "Texts") -> None:
+    def check_texts(self, recipe: Recipe, texts: Texts) -> None:
         if recipe.clusters and recipe.clusters > len(texts.targets):
             raise UserError(f"{len(texts.targets)} targets cannot fill {recipe.clusters} clusters. Ask for fewer.")
 
-    def training_pairs(self, projects: list["Task"], seed: int) -> list["Task"]:
+    def training_pairs(self, projects: list[Task], seed: int) -> list[Task]:
         from tracetrain.sentence.target_pairs import target_pairs
 
         projects = [target_pairs(project, seed) for project in projects]

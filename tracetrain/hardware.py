@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -16,8 +15,6 @@ from accelerate.utils import broadcast_object_list, gather_object
 from tracedata.support.errors import UserError, say
 from tracerank.machine import usable_cores
 from tracetrain.options import Execution
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Hardware:
     def is_main(self) -> bool:
         return self.rank == 0
 
-    def from_main(self, value: T) -> T:
+    def from_main[T](self, value: T) -> T:
         """The main process's value, on every process. All of them wait here."""
         agreed: T = broadcast_object_list([value])[0] if self.processes > 1 else value
         return agreed

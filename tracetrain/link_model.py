@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 import safetensors.torch
@@ -32,8 +32,8 @@ from tracetrain.hardware import Hardware
 from tracetrain.losses import Loss
 from tracetrain.recipe import Recipe, Stage
 
-Inputs: TypeAlias = dict[str, Any]
-Forward: TypeAlias = Callable[..., Any]
+type Inputs = dict[str, Any]
+type Forward = Callable[..., Any]
 
 # Accelerate leaves these on a model. With them, the next stage would get neither its mixed precision nor its DDP.
 _LEFT_BY_ACCELERATE = ("forward", "_original_forward", "_is_accelerate_prepared")
@@ -74,7 +74,7 @@ class LinkModel(ABC):
         self.show_progress = self._is_running = False
 
     @staticmethod
-    def class_for(recipe: Recipe) -> type["LinkModel"]:
+    def class_for(recipe: Recipe) -> type[LinkModel]:
         kind: type[LinkModel] = resolve_name(recipe.kind.link_model)
         return kind
 

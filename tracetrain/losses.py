@@ -4,6 +4,7 @@ Each is called as Trainer calls its `compute_loss_func`, so it also serves a sto
 outputs it takes their logits alone, and without `num_items_in_batch` it gives the mean.
 """
 
+import annotationlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -67,7 +68,9 @@ def users_loss(function: Callable[..., Any], device: torch.device) -> Loss:
     """
     function = function() if isinstance(function, type) else function
     called = function.to(device).forward if isinstance(function, torch.nn.Module) else function
-    names = [] if inspect.isbuiltin(called) else list(inspect.signature(called).parameters)
+    # An annotation may name a type that is imported only for type checkers.
+    unresolved = annotationlib.Format.FORWARDREF
+    names = [] if inspect.isbuiltin(called) else [*inspect.signature(called, annotation_format=unresolved).parameters]
     counts, takes_outputs = "num_items_in_batch" in names, names[:1] == ["outputs"]
 
     def loss(outputs: Any, labels: Tensor, num_items_in_batch: Tensor | int | None = None) -> Tensor:

@@ -104,7 +104,7 @@ class FineTuning(StagedMethod):
             trainer.train_stage(self.stage_count - 1)
 
     @contextmanager
-    def _trainer(self, task: Task, show_progress: bool) -> Iterator["StagedTrainer"]:
+    def _trainer(self, task: Task, show_progress: bool) -> Iterator[StagedTrainer]:
         with imports_without_gc():
             from tracetrain.data.pair_dataset import PairDataset
             from tracetrain.hardware import find_hardware, global_state_restored, out_of_memory_as_memory_error
@@ -126,7 +126,7 @@ class FineTuning(StagedMethod):
             yield trainer
 
 
-def _fitted(trainer: "StagedTrainer", task: Task) -> Fitted:
+def _fitted(trainer: StagedTrainer, task: Task) -> Fitted:
     scorer = cache(partial(trainer.link_model.scorer, task.texts))  # a sentence encoder reads every text for it
     return Fitted(lambda pairs: scorer()(pairs), trainer.rule())
 

@@ -143,7 +143,7 @@ class Recipe(Settings):
         names = (self.trainer, *(name for stage in self.stages for name in (stage.loss, stage.optimizer)))
         return [name for name in names if name and is_reference(name)]
 
-    def resolved(self) -> "Recipe":
+    def resolved(self) -> Recipe:
         """With every default named, so that it leaves nothing to a trainer's arguments."""
         return Recipe.model_validate(self.model_dump())
 

@@ -1,7 +1,7 @@
 """A sweep's TOML file."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -15,7 +15,7 @@ from tracedata.workspace.lookup import is_project_folder, split_level
 from tracerank.rules import FScore, RuleKind
 from tracetrain.options import Execution
 
-Objective: TypeAlias = Literal["f2", "f1", "map", "average_precision"]
+type Objective = Literal["f2", "f1", "map", "average_precision"]
 
 _BUILT_IN = Path(__file__).parent
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from tracedata.support.settings import Settings
 
-Scalar: TypeAlias = bool | int | float | str
-Point: TypeAlias = dict[str, Any]
+type Scalar = bool | int | float | str
+type Point = dict[str, Any]
 
 
 class Range(Settings):
@@ -29,7 +29,7 @@ class Range(Settings):
         return isinstance(self.low, int) and isinstance(self.high, int)
 
 
-Dimension: TypeAlias = Annotated[
+type Dimension = Annotated[
     Annotated[Range, Tag("range")]
     | Annotated[list[Scalar], Field(min_length=1), Tag("list")]
     | Annotated[Scalar, Tag("value")],
@@ -72,4 +72,5 @@ def spelt_settings(stages: Sequence[Point]) -> str:
     def spelt(name: str, value: Scalar) -> str:
         return f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
 
-    return "; then ".join(", ".join(map(spelt, point, point.values())) or "defaults" for point in stages) or "defaults"
+    by_stage = (", ".join(spelt(*setting) for setting in point.items()) or "defaults" for point in stages)
+    return "; then ".join(by_stage) or "defaults"

@@ -99,7 +99,7 @@ def run_units(units: Sequence[Unit], steps: dict[str, int], folder: SweepFolder,
 def _receive(pipe: Connection) -> object:
     try:
         return pipe.recv()
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         return "died"
 
 

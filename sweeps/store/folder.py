@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from filelock import Timeout
 
@@ -11,7 +11,7 @@ from tracedata.support.errors import UserError
 from tracedata.support.locks import locked
 from tracedata.support.storage import read_versioned_json, write_json
 
-UnitState: TypeAlias = Literal["done", "running", "failed", "pending"]
+type UnitState = Literal["done", "running", "failed", "pending"]
 
 FORMAT = 1
 _MANIFEST = "sweep.json"

@@ -17,7 +17,7 @@ import torch, transformers, tracefit
 
 calls = set()
 
-def seven(logits, labels):
+def seven(logits: OnlyForTypeCheckers, labels):
     return logits.sum() * 0 + 7
 
 def eight(outputs, labels, num_items_in_batch):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def decide(
-    matrix: "TraceMatrix",
+    matrix: TraceMatrix,
     who: str,
     action: Action,
     ends: Ends,
@@ -60,7 +60,7 @@ def decide(
     return Decision.checked(values, "The decision")
 
 
-def _replaces(matrix: "TraceMatrix", who: str, action: Action, earlier: Decision) -> bool:
+def _replaces(matrix: TraceMatrix, who: str, action: Action, earlier: Decision) -> bool:
     pair, is_own = matrix.pair(*earlier.ends), earlier.who == who
     is_disputed = pair is not None and matrix.states.get(pair) == "disputed"
     if action in ("acknowledge", "import", "watch"):

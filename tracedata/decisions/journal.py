@@ -9,20 +9,17 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from tracedata.support.errors import UserError
 from tracedata.support.text import read_bytes
 
-Record = TypeVar("Record", bound=BaseModel)
-
 LOCK_FILE = ".decisions.jsonl.lock"  # for all journals of a folder
 _START = b'{"format":'
 
 
-class Journal(Generic[Record]):
+class Journal[Record: BaseModel]:
     def __init__(self, path: Path, model: type[Record], noun: str) -> None:
         self.path, self._model, self._noun = path, model, noun
         self.torn: list[str] = []  # a note on each line that a crash cut short

@@ -4,7 +4,7 @@ import getpass
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,10 +13,10 @@ from tracedata.decisions.journal import Journal, now
 from tracedata.decisions.wordings import Wording, WordingStore
 from tracedata.support.settings import Settings
 
-Action: TypeAlias = Literal[
+type Action = Literal[
     "accept", "reject", "defer", "no-parent", "no-child", "import", "undo", "withdraw", "acknowledge", "rename", "watch"
 ]
-Ends: TypeAlias = tuple[str | None, str | None]
+type Ends = tuple[str | None, str | None]
 
 LOG_FILE = "decisions.jsonl"
 LINKING: tuple[Action, ...] = ("accept", "import")

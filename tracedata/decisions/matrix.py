@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, KeysView, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from tracedata.pairs import Labels, as_pairs
 from tracedata.project import Project
 from tracedata.workspace.levels import LevelPair, Workspace
 
-Pair: TypeAlias = tuple[int, int]
+type Pair = tuple[int, int]
 # A suspect link and a reopened rejection were decided on a text that has changed since.
-LinkStatus: TypeAlias = Literal["imported", "accepted", "suspect", "rejected", "reopened", "deferred", "disputed"]
+type LinkStatus = Literal["imported", "accepted", "suspect", "rejected", "reopened", "deferred", "disputed"]
 
 LINKS: tuple[LinkStatus, ...] = ("imported", "accepted", "suspect")
 
@@ -38,7 +38,7 @@ class TraceMatrix:
 
     level_pair: LevelPair
     ledger: Ledger
-    all_matrices: dict[LevelPair, "TraceMatrix"] = field(default_factory=dict, repr=False)
+    all_matrices: dict[LevelPair, TraceMatrix] = field(default_factory=dict, repr=False)
 
     @cached_property
     def records(self) -> dict[Ends, list[Decision]]:

@@ -13,7 +13,7 @@ class Offer(NamedTuple):
     decision: Decision
 
 
-def offers_in(matrix: "TraceMatrix") -> dict["Pair", Offer]:
+def offers_in(matrix: TraceMatrix) -> dict[Pair, Offer]:
     """An offer outlasts the old link's own review, since one part is often settled before the other."""
     offers, ledger = {}, matrix.ledger
     for own in (matrix.records[ends] for ends in matrix.changed_ends):
@@ -27,7 +27,7 @@ def offers_in(matrix: "TraceMatrix") -> dict["Pair", Offer]:
     return offers
 
 
-def _successors(matrix: "TraceMatrix", link: Decision, then: Decision, side: int) -> list[int]:
+def _successors(matrix: TraceMatrix, link: Decision, then: Decision, side: int) -> list[int]:
     level = (matrix.level_pair.upper, matrix.level_pair.lower)[side]
     itself = level.requirements.positions.get(str(link.ends[side]))
     version = str(then.ends[side]), str(then.hashes[side])

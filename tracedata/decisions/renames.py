@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tracedata.decisions.similarity import WordIndex, likeness, words_of
 from tracedata.decisions.wordings import text_of
 from tracedata.project import Requirements
 
-Parts: TypeAlias = tuple[str, ...]
+type Parts = tuple[str, ...]
 
 NEARLY_UNCHANGED = 0.75  # the least likeness: one word in four may differ
 _MOST_TWINS = 50  # among more items of one text than this, only their ids can tell
@@ -75,7 +75,7 @@ class RenameSearch:
                 if new:
                     break
 
-    def _by_id(self, prefixes: "_PrefixChanges", least_examples: int) -> Iterable[tuple[Former, int]]:
+    def _by_id(self, prefixes: _PrefixChanges, least_examples: int) -> Iterable[tuple[Former, int]]:
         if not (formers := self._unfound()) or not self._found:
             return
         positions = {_parts(id_): at for at, id_ in enumerate(self._level.ids)}

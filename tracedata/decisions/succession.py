@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
-from typing import TypeAlias
 
 from tracedata.decisions.renames import Former, RenameSearch
 from tracedata.decisions.similarity import WordIndex, WordWeights, words_of
 from tracedata.decisions.wordings import NOT_YET, Version, WordingStore, text_of
 from tracedata.project import Requirements
 
-Outdated: TypeAlias = Mapping[str, Sequence[tuple[str, str]]]  # when each id was decided on, and with which hash
+type Outdated = Mapping[str, Sequence[tuple[str, str]]]  # when each id was decided on, and with which hash
 
 FORMER = " (former)"  # marks an id that has passed to another item
 _CONTAINED = 0.6  # the least share of a part's weight that the whole must hold

@@ -6,14 +6,14 @@ It is kept apart from the decision log because it repeats the exports' texts, wh
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tracedata.decisions.attributes import hash_attribute
 from tracedata.decisions.journal import Journal, now
 from tracedata.project import Requirements
 from tracedata.support.settings import Settings
 
-Version: TypeAlias = tuple[str, str]  # an id and the hash of its text
+type Version = tuple[str, str]  # an id and the hash of its text
 
 WORDINGS_FILE = "wordings.jsonl"
 NOT_YET = "~"  # sorts after every time

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from tracedata.formats import vocabulary
 
@@ -43,7 +43,7 @@ class Code(NamedTuple):
     fingerprint: str  # stands in for the hash of the text; formatting does not change it
     folder: Path = Path()  # of the level
     cases: tuple[str, ...] = ()  # the qualified names of the test cases that it is or holds
-    outline: "Outline | None" = None  # what a method reads
+    outline: Outline | None = None  # what a method reads
 
 
 @dataclass(slots=True, eq=False)
@@ -69,7 +69,7 @@ class Item:
     code: Code | None = None  # for source code, where `text` is only the prose that a method reads
 
     @property
-    def ends(self) -> tuple["End", ...]:
+    def ends(self) -> tuple[End, ...]:
         """All that a link may hold in its place."""
         return (self, self.id, *self.keys)
 
@@ -78,7 +78,7 @@ class Item:
         self.result = "\n".join(dict.fromkeys(filter(None, lines)))
 
 
-End: TypeAlias = Item | str
+type End = Item | str
 
 
 class Reference(NamedTuple):
@@ -105,7 +105,7 @@ class Document:
     fields: dict[str, list[str]] = field(default_factory=dict)  # what was read as id, text, title, type and links
     offered: set[str] = field(default_factory=set)  # every name that `Fields` could have chosen
     parents: dict[str, str] = field(default_factory=dict)  # of each part, where the format declares them
-    other_tables: list["Table"] = field(default_factory=list)  # without requirements; they may hold links
+    other_tables: list[Table] = field(default_factory=list)  # without requirements; they may hold links
     # Steps that need the items of all files, by id and other names. They run once every file has been read.
     pending: list[Callable[[Mapping[str, Item]], None]] = field(default_factory=list)
 

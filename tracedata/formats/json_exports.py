@@ -38,7 +38,7 @@ def read_json_export(path: Path, reading: Reading) -> Document:
         else:
             _read_strictdoc(document, content["DOCUMENTS"], fields)
         "".join(_texts(document)).encode()  # fails on what is no text, and on half a surrogate pair
-    except (KeyError, TypeError, AttributeError, ValueError):
+    except KeyError, TypeError, AttributeError, ValueError:
         raise UserError(f"{path} is neither a needs.json nor StrictDoc's JSON export. Export it again.") from None
     return document
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from lxml import etree
 
@@ -11,7 +11,7 @@ from tracedata.formats.markup import TEXT_ONLY, reading_xml
 from tracedata.support.errors import UserError
 from tracedata.support.text import check_file
 
-Outcome: TypeAlias = Literal["passed", "failed", "skipped"]
+type Outcome = Literal["passed", "failed", "skipped"]
 
 _FAILED = {"failure", "error", "fail", "failed"}  # as a child element or as a status
 _SKIPPED = {"skipped", "notrun", "disabled", "suppressed", "ignored", "pending", "untested"}

@@ -30,5 +30,5 @@ def workbook_properties(path: Path) -> bytes:
     try:
         with open_archive(path, ("core.xml",)) as archive:
             return archive.read("docProps/core.xml")
-    except (UserError, KeyError):
+    except UserError, KeyError:
         return b""

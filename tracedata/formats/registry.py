@@ -60,7 +60,7 @@ def read_document(path: Path, reading: Reading, only_links: bool = False) -> Doc
     return found
 
 
-def from_tables(document: Document, tables: list["Table"], reading: Reading, only_links: bool) -> Document:
+def from_tables(document: Document, tables: list[Table], reading: Reading, only_links: bool) -> Document:
     from tracedata.formats.tabular.items import read_items
 
     if only_links:
@@ -70,7 +70,7 @@ def from_tables(document: Document, tables: list["Table"], reading: Reading, onl
     return document
 
 
-def tables_of(document: Document, reading: Reading) -> list["Table"]:
+def tables_of(document: Document, reading: Reading) -> list[Table]:
     suffix = document.path.suffix.casefold()
     if suffix in _SAVE_AS:
         raise UserError(f"{document.path}: tracefit does not read {suffix} files. Save it as {_SAVE_AS[suffix]}.")
@@ -78,7 +78,7 @@ def tables_of(document: Document, reading: Reading) -> list["Table"]:
     return tables
 
 
-def read_tables(path: Path, skipped: list[str]) -> list["Table"]:
+def read_tables(path: Path, skipped: list[str]) -> list[Table]:
     """Of a file that tracefit wrote, such as a queue or scored pairs."""
     document = Document(path)
     tables = tables_of(document, Reading())

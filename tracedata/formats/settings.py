@@ -46,7 +46,7 @@ class Reading(Settings):
     def _is_a_text_encoding(cls, name: str | None) -> str | None:
         try:
             "a".encode(name or "utf-8")
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise ValueError(f"'{name}' is no known encoding. Try cp1252, cp850 or mac-roman") from None
         return name
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 def progress_bar(
     title: str, total: int, unit: str, show: bool, leave: bool = True, done: int = 0, **style: Any
-) -> "tqdm[NoReturn]":
+) -> tqdm[NoReturn]:
     # A log file keeps every redraw, so it gets few, and no bar for a short wait.
     live = sys.stderr.isatty()
     return tqdm(

@@ -47,7 +47,7 @@ def read_versioned_json(path: Path, known_format: int) -> dict[str, Any]:
     try:
         value: dict[str, Any] = json.loads(path.read_bytes())
         newer = value["format"] > known_format
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise UserError(f"{path} is damaged or was not written by tracefit. Move it away.") from None
     if newer:
         raise UserError(f"{path} has format {value['format']}, from a newer tracefit. Upgrade to read it.")

@@ -94,7 +94,7 @@ def acknowledge(
 
 @options.with_reading
 def diff(
-    reading: "Reading",
+    reading: Reading,
     old: Annotated[str, Argument(metavar="OLD", help="An export, a project, a git revision or REVISION:FILE.")],
     new: Annotated[str | None, Argument(metavar="[NEW]", help="Another; else the project as it is now.")] = None,
     project: _Project = "tracefit.toml",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @options.with_reading
 def inspect(
-    reading: "Reading",
+    reading: Reading,
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Exports, or a project; else tracefit.toml.")
     ] = None,
@@ -37,7 +37,7 @@ def inspect(
 
 @options.with_reading
 def init(
-    reading: "Reading",
+    reading: Reading,
     inputs: options.Inputs = None,
     links: options.Links = None,
     select: options.Select = None,

@@ -42,7 +42,7 @@ def suggest(
     ] = None,
     select: options.Select = None,
     *,
-    reading: "Reading",
+    reading: Reading,
 ) -> None:
     """Rank the unknown pairs, and mark the likely links."""
     with imports_without_gc():

@@ -139,7 +139,7 @@ def train(
 
 def _load(
     config: str, model: str | None, seeds: list[str] | None, methods: list[str] | None, datasets: list[str] | None
-) -> "SweepConfig":
+) -> SweepConfig:
     from sweeps.configs.config import load_config
 
     def items(values: list[str] | None) -> list[str]:

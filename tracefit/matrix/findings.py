@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 from tracedata.decisions.attributes import attribute_key, hashes_of
 from tracedata.decisions.changes import changes, what_was_done, why_in_doubt, why_lapsed
@@ -13,7 +13,7 @@ from tracedata.workspace.layout import LAYOUT_FILE
 from tracedata.workspace.levels import Workspace
 from tracefit.matrix.verification import RunStatus, Verification, verification_of
 
-Kind: TypeAlias = Literal[
+type Kind = Literal[
     "unread",
     "renamed",
     "suspect",
@@ -28,7 +28,7 @@ Kind: TypeAlias = Literal[
     "orphan",
 ]
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
 KINDS_OF_RUNS: dict[RunStatus, Kind] = {"failed": "failed", "skipped": "skipped", "never run": "not-run"}
 
 

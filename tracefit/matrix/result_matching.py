@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tracedata.formats.document import Item
 from tracedata.formats.junit import Result
 
-Names: TypeAlias = tuple[str, ...]
+type Names = tuple[str, ...]
 
 _SEPARATOR = re.compile(r"::|[./$+#\\]")
 _ARGUMENTS = re.compile(r"\s*[(\[{<].*", re.DOTALL)

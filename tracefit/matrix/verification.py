@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tracedata.decisions.matrix import TraceMatrix
 from tracedata.formats import vocabulary
@@ -14,9 +14,9 @@ from tracedata.formats.junit import Result, read_results
 from tracedata.workspace.levels import Level
 from tracefit.matrix.result_matching import Function, Functions, Ids
 
-RunStatus: TypeAlias = Literal["failed", "never run", "skipped", "passed"]
-RequirementStatus: TypeAlias = Literal["verified", "failing", "untested"]
-Key: TypeAlias = tuple[str, str]  # the name of a level, and an id in it
+type RunStatus = Literal["failed", "never run", "skipped", "passed"]
+type RequirementStatus = Literal["verified", "failing", "untested"]
+type Key = tuple[str, str]  # the name of a level, and an id in it
 
 _WORST_FIRST = ("failed", "never run", "skipped", "passed")
 

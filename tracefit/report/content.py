@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tracedata.decisions.matrix import Pair, TraceMatrix, project_of, read_matrices
 from tracedata.workspace.levels import Workspace
@@ -19,7 +19,7 @@ from tracefit.report.provenance import Input, commit_of, inputs_of
 from tracefit.report.rows import Reach, Row, Table
 from tracefit.report.tables import Tables
 
-RankerOptions: TypeAlias = tuple[str | None, Path | None, Sequence[str]]  # encoder, weights and prefixes
+type RankerOptions = tuple[str | None, Path | None, Sequence[str]]  # encoder, weights and prefixes
 
 PURPOSE = "Trace report"
 SIGNING_ROLES = ("Prepared by", "Reviewed by", "Approved by")

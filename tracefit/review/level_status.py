@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tracedata.decisions.attributes import value_of
 from tracedata.decisions.changes import what_was_done, why_in_doubt
@@ -14,7 +14,7 @@ from tracedata.support.storage import digest
 from tracefit.matrix.findings import Finding, findings_of
 from tracefit.review.attributes import PROMINENT, classifying_attributes
 
-Mark: TypeAlias = Literal["open", "in doubt", "deferred", "lapsed", "new", "no link", "decided", "finished"]
+type Mark = Literal["open", "in doubt", "deferred", "lapsed", "new", "no link", "decided", "finished"]
 
 _NO_ANSWERS = ("import", "defer")
 

@@ -77,7 +77,7 @@ class Forest(Method):
         """All links, and enough non-links: SMOTE has to match each with a made-up link."""
         is_link = project.labels.is_link
         non_links = generator.permutation(np.flatnonzero(~is_link))[
-            : self.settings.non_links_per_link * max(1, is_link.sum())
+            : self.settings.non_links_per_link * max(1, int(is_link.sum()))
         ]
         labels = project.labels[np.concatenate([np.flatnonzero(is_link), non_links])]
         return features_of(project.texts).of(labels.pairs), labels.is_link

@@ -45,7 +45,7 @@ class _Builder:
         self.graph, self._config, self._in_8_bits = OnnxGraph(), files.config, in_8_bits
         self._file: Any = safe_open(files.folder / "model.safetensors", "numpy")
         # The first BERTs call a normalisation's weights gamma and beta.
-        stored = self._file.keys()
+        stored = self._file.keys()  # type: ignore[no-untyped-call]
         self._names = {
             key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): key for key in stored
         }

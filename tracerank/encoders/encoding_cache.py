@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -19,7 +19,7 @@ from safetensors import SafetensorError, safe_open
 from tracedata.support.errors import say
 from tracedata.support.storage import cache_folder, write_atomically
 
-Floats: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 _VERSION = 4
 _MOST_BYTES = 2 * 2**30
@@ -47,7 +47,7 @@ class EncodingCache:
         return found
 
     def write(self, encoded: Mapping[str, EncodedText]) -> None:
-        tensors = {
+        tensors: dict[str, np.ndarray] = {
             "keys": np.array([np.frombuffer(_key(text), np.uint8) for text in encoded]),
             "vectors": np.array([one.vector for one in encoded.values()]),
             "unread": np.array([one.unread for one in encoded.values()]),

@@ -34,7 +34,7 @@ class ModelFiles:
         try:
             values = json.loads(path.read_bytes()) if (path := self.folder / name).is_file() else {}
             return list(values) if name == "modules.json" else dict(values)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise UserError(f"{self.name}: {name} is damaged. Fetch the model again.") from None
 
     @cached_property
@@ -65,7 +65,7 @@ class ModelFiles:
             raise UserError(f"{self.name} is a pair classifier, not an encoder of single texts. Use it with --model.")
         try:
             types = [str(module["type"]) for module in self.settings("modules.json")]
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             raise UserError(f"{self.name}: modules.json is damaged. Fetch the model again.") from None
         if foreign := [name for name in types if not name.startswith("sentence_transformers.")]:
             raise UserError(f"{self.name} needs code of its own ({foreign[0]}), which is never run. Use another.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _TEXTS_WORTH_A_GPU = 200  # fewer are done before torch has been imported
 _TORCH_TOKENS_AT_ONCE = 8192
 
 # From windows of token ids, and how many of the first are the prompt's, to each one's vector and tokens' states.
-_Run: TypeAlias = Callable[[list[list[int]], int], Iterator[tuple[Floats, Floats]]]
+type _Run = Callable[[list[list[int]], int], Iterator[tuple[Floats, Floats]]]
 
 
 class Window(NamedTuple):
@@ -35,7 +35,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Runtime:
-    tokenizer: "Tokenizer"
+    tokenizer: Tokenizer
     max_length: int
     run: _Run
     reads_on: bool  # past a text's first window
@@ -82,7 +82,7 @@ def start_exact(files: ModelFiles, max_length: int | None, text_count: int) -> R
     return Runtime(tokenizer, max_length or length, run, reads_on=False)
 
 
-def _graph(files: ModelFiles, in_8_bits: bool) -> tuple["Tokenizer", int, _Run]:
+def _graph(files: ModelFiles, in_8_bits: bool) -> tuple[Tokenizer, int, _Run]:
     from tracerank.encoders.bert_graph import BertGraph
 
     graph, pooling = BertGraph(files, in_8_bits), _plain_bert_pooling(files)
@@ -104,7 +104,7 @@ def _graph(files: ModelFiles, in_8_bits: bool) -> tuple["Tokenizer", int, _Run]:
     return graph.tokenizer, int(min(filter(None, limits))), run
 
 
-def _torch(files: ModelFiles, max_length: int | None) -> tuple["Tokenizer", int, _Run]:
+def _torch(files: ModelFiles, max_length: int | None) -> tuple[Tokenizer, int, _Run]:
     import torch
 
     from tracerank.encoders.sentence_encoder import load_encoder

@@ -63,11 +63,11 @@ class Candidates:
         """For each candidate, the highest of all that share its end on `side`."""
         highest = np.full(self.shape[side], -np.inf)
         np.maximum.at(highest, self.ends[side], values)
-        return highest[self.ends[side]]
+        return np.asarray(highest[self.ends[side]])
 
     def totals(self, values: Scores, side: int) -> Scores:
         """For each candidate, the sum over all that share its end on `side`."""
-        return np.asarray(np.bincount(self.ends[side], values, self.shape[side]), float)[self.ends[side]]
+        return np.asarray(np.bincount(self.ends[side], values, self.shape[side])[self.ends[side]], float)
 
     def ranks(self, values: Scores, side: int) -> Scores:
         """How many that share its end on `side` are higher. Equal ones count half."""

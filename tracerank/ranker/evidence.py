@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from tracerank.ranker.pieces import Pieces
 from tracerank.vectors import Vectors, unit_rows
 from tracerank.words import words
 
-Features: TypeAlias = dict[str, Scores]
-Part: TypeAlias = Literal["words", "encoder", "pieces", "neighbours", "order", "shape", "known", "adapting"]
+type Features = dict[str, Scores]
+type Part = Literal["words", "encoder", "pieces", "neighbours", "order", "shape", "known", "adapting"]
 
 SIDES = ("source", "target")
 _OF_WORDS = ("words", "shared_words", "letters")
@@ -84,7 +84,7 @@ class Evidence:
             support[f"both_{kind}"] = spread(getattr(sources, kind) @ matrix, 1, getattr(targets, kind))
         return support
 
-    def unordered(self) -> "Evidence":
+    def unordered(self) -> Evidence:
         """As if the rows were shuffled."""
         return replace(self, neighbours=(self.neighbours[0].unordered(), self.neighbours[1].unordered()))
 

@@ -62,7 +62,7 @@ class Ranker(Method):
         return self.encoder.name
 
     def identity(self) -> object:
-        without = [part for part in get_args(Part) if part in self.settings.without]
+        without = [part for part in get_args(Part.__value__) if part in self.settings.without]
         weights = self.weights and digest(self.weights.model_dump())
         weights = weights and digest(weights, self.code_weights and self.code_weights.model_dump())
         encoder = self.encoder.encoder_version

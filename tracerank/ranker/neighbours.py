@@ -30,10 +30,10 @@ class Neighbours:
     def is_ordered(self) -> bool:
         return bool(self.adjacent.nnz)
 
-    def unordered(self) -> "Neighbours":
+    def unordered(self) -> Neighbours:
         return replace(self, adjacent=(empty := csr_array(self.twins.shape, dtype=np.float32)), nearby=empty)
 
-    def among(self, kept: Flags) -> "Neighbours":
+    def among(self, kept: Flags) -> Neighbours:
         """For some of the texts. Those that are left share the weight of the others."""
 
         def part(matrix: Any) -> Any:

@@ -63,7 +63,7 @@ def fit_weights(projects: Sequence[tuple[Evidence, Pairs]]) -> Weights:
 def _fit_first_guess(matrices: list[Variant]) -> dict[str, float]:
     samples = []
     for evidence, is_link, weight in matrices:
-        rows, counts = logistic.thinned(evidence.similarity, is_link, _KEPT_WHOLE + is_link.sum())
+        rows, counts = logistic.thinned(evidence.similarity, is_link, _KEPT_WHOLE + int(is_link.sum()))
         samples.append((logistic.table(evidence.features, rows), is_link[rows], counts * weight / is_link.sum()))
     inputs, is_link, counts = (np.concatenate(parts) for parts in zip(*samples, strict=True))
     weights = logistic.fit(list(evidence.features), inputs, is_link, counts / counts[is_link].sum(), _TEXTS_RIDGE)
@@ -74,7 +74,7 @@ def _fit_shape(matrices: list[Variant], first: list[Scores], projects: int) -> t
     examples, inputs = [], []
     for (evidence, is_link, weight), odds in zip(matrices, first, strict=True):
         inputs.append({name: np.float32(values) for name, values in shape_features(evidence, odds).items()})
-        rows, counts = logistic.thinned(odds, is_link, _KEPT_WHOLE + is_link.sum())
+        rows, counts = logistic.thinned(odds, is_link, _KEPT_WHOLE + int(is_link.sum()))
         examples.append(Examples.of(inputs[-1], odds, is_link, rows, counts * weight / is_link.sum()))
     network, guesses = _SHAPE.fit(examples, projects), []
     # A guess is better on the projects that it was fitted on. The next step must learn how far to trust it on others.
@@ -106,7 +106,7 @@ def _fit_known(matrices: list[Variant], guesses: list[Guess], projects: int) -> 
 
 def _moment(feedback: Feedback, matrix: Variant, weight: float = 1) -> _Moment:
     is_link, places = matrix.is_link, np.flatnonzero(~feedback.is_known)
-    rows, counts = logistic.thinned(feedback.promise[places], is_link[places], (_KEPT_WHOLE + is_link.sum()) // 2)
+    rows, counts = logistic.thinned(feedback.promise[places], is_link[places], (_KEPT_WHOLE + int(is_link.sum())) // 2)
     examples = Examples.of(feedback.features, feedback.guess.odds, is_link, places[rows], counts)
     links, known = int(feedback.is_link.sum()), int(feedback.is_known.sum())
     return _Moment(examples, weight * matrix.weight / is_link.sum(), links, known - links)

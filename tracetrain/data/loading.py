@@ -21,12 +21,12 @@ _TABLE = "the table"
 
 
 def load_dataset(
-    name: "str | os.PathLike[str] | Project | Dataset | DataFrame",
+    name: str | os.PathLike[str] | Project | Dataset | DataFrame,
     *,
     fold: str | None = None,
     seed: int = 0,
     complete: bool = False,
-) -> "DatasetDict":
+) -> DatasetDict:
     """Labelled pairs, with the columns `source_id`, `target_id`, `source`, `target` and `label` (1 for a link).
 
     Args:

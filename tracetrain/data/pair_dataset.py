@@ -39,11 +39,11 @@ class PairDataset:
         return Task(self.texts, self.known, self.others, seed, self.complete)
 
     @staticmethod
-    def of_task(task: Task) -> "PairDataset":
+    def of_task(task: Task) -> PairDataset:
         return PairDataset(task.texts, task.labels, task.others, task.complete)
 
     @staticmethod
-    def of(data: Any, name: str, has_collator: bool = False, needs_labels: bool = True) -> "PairDataset":
+    def of(data: Any, name: str, has_collator: bool = False, needs_labels: bool = True) -> PairDataset:
         """From whatever `given_dataset` takes. `name` is the argument that it came in."""
         if isinstance(data, PairDataset):
             return data

@@ -41,7 +41,7 @@ class WideLinear(nn.Linear):
         if not (large and input.is_cpu and self.weight.dtype == torch.float32):
             return super().forward(input)
         rows, weight = map(as_multiplied, (input.reshape(-1, self.in_features), self.weight))
-        output: Tensor = _Product.apply(rows, weight, self.bias)  # type: ignore[no-untyped-call]
+        output: Tensor = _Product.apply(rows, weight, self.bias)
         return output.view(*input.shape[:-1], -1)
 
 
@@ -75,7 +75,7 @@ def _wide_linear_works() -> bool:
     values = torch.arange(12.0, dtype=torch.float32, device="cpu").view(3, 4)
     try:
         works = torch.allclose(_linear(values, values, values[:, 0].clone()), values @ values.T + values[:, 0])
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         works = False
     if not works:
         say("This version of torch has changed its oneDNN product, so its own, slower linear layers are used.")

@@ -46,7 +46,7 @@ class TrainingRun:
         """Whether the output folder holds this run's result. `script` is the hash of a script with its own loss."""
         return is_finished(self._options.output, {**self._plan.identity(), "script": script})
 
-    def load_model(self) -> tuple[Any, "PreTrainedTokenizerBase"]:
+    def load_model(self) -> tuple[Any, PreTrainedTokenizerBase]:
         """The recipe's model and its tokenizer. A new head is drawn from the seed."""
         self._start_torch()
         from tracetrain.link_model import LinkModel
@@ -54,20 +54,20 @@ class TrainingRun:
         return LinkModel.class_for(self.recipe).load(self._plan.files, self.recipe, self._options.seed)
 
     @property
-    def train_dataset(self) -> "PairDataset":
+    def train_dataset(self) -> PairDataset:
         """The project's pairs outside the fold, and the projects of --train-on."""
         from tracetrain.data.pair_dataset import PairDataset
 
         return PairDataset.of_task(self._plan.task)
 
     @property
-    def eval_dataset(self) -> "PairDataset | None":
+    def eval_dataset(self) -> PairDataset | None:
         """The held-out fold. It is only watched: nothing is chosen or stopped by it."""
         from tracetrain.data.pair_dataset import PairDataset
 
         return PairDataset(self._plan.task.texts, self._plan.held_out) if self._plan.held_out else None
 
-    def training_arguments(self, **more: Any) -> "TrainingArguments":
+    def training_arguments(self, **more: Any) -> TrainingArguments:
         """For the machine and the options. `more` are further TrainingArguments."""
         from transformers.integrations.integration_utils import get_available_reporting_integrations
 
@@ -80,14 +80,14 @@ class TrainingRun:
         more = {"eval_strategy": "epoch" if self._plan.held_out else "no", **more}
         return command_arguments(options.output, options.seed, self._execution, self._start_torch(), loggers, **more)
 
-    def standard_trainer(self) -> "StagedTrainer":
+    def standard_trainer(self) -> StagedTrainer:
         model, tokenizer = self.load_model()
         from tracetrain.trainers.staged import StagedTrainer
 
         data = {"train_dataset": self.train_dataset, "eval_dataset": self.eval_dataset}
         return StagedTrainer(model, self.training_arguments(), recipe=self.recipe, processing_class=tokenizer, **data)
 
-    def train(self, trainer: "StagedTrainer") -> None:
+    def train(self, trainer: StagedTrainer) -> None:
         """Train the stages that the output folder still lacks, and write the checkpoint and its metrics there."""
         from tracetrain.runs.resumable import ResumableTraining
         from tracetrain.trainers.staged import StagedTrainer
@@ -114,7 +114,7 @@ class TrainingRun:
         if self._destination:
             print(push(folder, self._destination))
 
-    def _start_torch(self) -> "Hardware":
+    def _start_torch(self) -> Hardware:
         with imports_without_gc():
             import tracetrain.trainers.staged  # noqa: F401
             from tracetrain.hardware import find_hardware, use_threads

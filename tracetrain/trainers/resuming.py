@@ -52,5 +52,5 @@ def steps_done(checkpoint: Path) -> int:
     """0 for a checkpoint that was not written to its end."""
     try:
         return int(json.loads((checkpoint / _STATE_FILE).read_bytes())["global_step"])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0

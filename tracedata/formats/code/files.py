@@ -177,7 +177,7 @@ def _is_pattern(line: str) -> bool:
     """Git passes over the others too."""
     try:
         GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

@@ -59,13 +59,13 @@ class Scan(NamedTuple):
     error_line: int = 0
 
     @staticmethod
-    def of(language: str, units: list[Unit], mentions: list[Mention], error_line: int = 0) -> "Scan":
+    def of(language: str, units: list[Unit], mentions: list[Mention], error_line: int = 0) -> Scan:
         hints = (one for one in mentions if one.kind in _HINTS)
         packed = "\n".join("\t".join(" ".join(str(field).split()) for field in one) for one in hints)
         return Scan(language, units, [one for one in mentions if one.kind not in _HINTS], packed, error_line)
 
     @staticmethod
-    def of_json(value: Any) -> "Scan":
+    def of_json(value: Any) -> Scan:
         language, units, mentions, hints, error_line = value
         return Scan(language, [*map(Unit._make, units)], [*map(Mention._make, mentions)], hints, error_line)
 

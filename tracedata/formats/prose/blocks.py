@@ -41,7 +41,7 @@ class Block:
     size: float = 0  # of the font, where only the look tells a heading
     rows: list[Row] = field(default_factory=list)
     fields: list[tuple[str, str]] = field(default_factory=list)  # a directive's options
-    inner: list["Block"] = field(default_factory=list)  # a directive's body
+    inner: list[Block] = field(default_factory=list)  # a directive's body
     section: Section = field(default_factory=Section)
 
     @property

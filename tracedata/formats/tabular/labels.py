@@ -1,7 +1,7 @@
 """Which rows of a table of links are links, and which cells of a matrix."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from tracedata.formats import vocabulary
 from tracedata.formats.attributes import is_given_up
@@ -11,7 +11,7 @@ from tracedata.formats.tabular.columns import Columns
 from tracedata.formats.tabular.tables import as_flag
 from tracedata.support.errors import UserError
 
-Verdict: TypeAlias = Literal["link", "non-link", "open", "deleted"]
+type Verdict = Literal["link", "non-link", "open", "deleted"]
 
 _MARKS = {"x", "*", "✓", "✔", "✅", "☑", "√", "×", "✗", "✘", "●", "•", "↑", "↗", "←", "→"}
 _LABEL = re.compile(

@@ -83,7 +83,7 @@ class Table:
                 yield Row(number, place, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
 
 
-def read_csv(document: "Document", reading: "Reading") -> list[Table]:
+def read_csv(document: Document, reading: Reading) -> list[Table]:
     return [csv_table(document.path, reading.encoding, document.assumed)]
 
 

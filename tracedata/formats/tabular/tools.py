@@ -181,7 +181,7 @@ def step_text(cell: str, place: str) -> str:
     if cell.startswith("[{"):
         try:
             return "\n".join(_strings(json.loads(cell), is_wanted=False)) or cell
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return cell
     return "" if cell == "[]" else without_html(cell, place)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tracedata.decisions.changes import why_lapsed
 from tracedata.decisions.log import Action
@@ -17,7 +17,7 @@ from tracefit.matrix.check.baseline import baseline_of, compare, was_looked_for
 from tracefit.matrix.findings import KINDS, Finding, Kind, findings_of
 from tracefit.matrix.verification import Verification, verification_of
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 class Lapse(NamedTuple):

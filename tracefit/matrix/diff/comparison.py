@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tracedata.decisions.attributes import attribute_key, value_of
 from tracedata.decisions.changes import AttributeChange
@@ -12,7 +12,7 @@ from tracedata.decisions.wordings import WordingStore, text_of, versions_in, wor
 from tracedata.project import Requirements
 from tracefit.matrix.diff.snapshots import Link, Snapshot
 
-Kind: TypeAlias = Literal["added", "removed", "renamed", "reworded", "attributes"]
+type Kind = Literal["added", "removed", "renamed", "reworded", "attributes"]
 
 _NOTHING = Requirements((), (), (), ())
 

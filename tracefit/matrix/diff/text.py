@@ -17,7 +17,7 @@ _MARGIN = " " * 11
 
 
 def as_text(comparison: Comparison) -> str:
-    changes = sorted(comparison.changes, key=lambda one: get_args(Kind).index(one.kind))
+    changes = sorted(comparison.changes, key=lambda one: get_args(Kind.__value__).index(one.kind))
     lines = [line for change in changes for line in _lines(change)]
     for word, links in (("linked", comparison.links_added), ("unlinked", comparison.links_removed)):
         lines += [f"{word:<10} {_named(link)}" for link in links]
@@ -72,7 +72,7 @@ def _lines(change: ItemChange) -> Iterator[str]:
 
 def _counts(comparison: Comparison) -> dict[str, int]:
     counts = Counter(one.kind for one in comparison.changes)
-    return {kind: counts[kind] for kind in get_args(Kind)}
+    return {kind: counts[kind] for kind in get_args(Kind.__value__)}
 
 
 def _renamed_and_reworded(comparison: Comparison) -> int:

@@ -23,12 +23,12 @@ class Shown(Settings):
     decisions: str  # the ids of those in force
 
     @staticmethod
-    def of(matrix: TraceMatrix, ends: Ends, workbook: str) -> "Shown":
+    def of(matrix: TraceMatrix, ends: Ends, workbook: str) -> Shown:
         versions = version_of(matrix, 0, ends[0]), version_of(matrix, 1, ends[1])
         return Shown(workbook=workbook, ends=ends, versions=versions, decisions=matrix.seen(ends))
 
     @staticmethod
-    def read(cell: str, place: str) -> "Shown":
+    def read(cell: str, place: str) -> Shown:
         try:
             return Shown.model_validate_json(cell)
         except ValueError:

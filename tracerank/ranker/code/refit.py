@@ -83,7 +83,7 @@ def _sample(
     features: Features, promise: Scores, is_link: Flags, is_open: Flags, weight: float, offset: Scores
 ) -> _Sample:
     places = np.flatnonzero(is_open)
-    rows, counts = logistic.thinned(promise[places], is_link[places], _KEPT_WHOLE + is_link.sum())
+    rows, counts = logistic.thinned(promise[places], is_link[places], _KEPT_WHOLE + int(is_link.sum()))
     rows = places[rows]
     return _Sample(list(features), logistic.table(features, rows), is_link[rows], counts * weight, offset[rows])
 

@@ -82,7 +82,7 @@ def share_out(
         by_passage, by_best = {}, {}
         for name, view in passage_views.items():
             by_passage[name], by_best[name] = view.of(raw := view.raw(rows), name != "name")
-            best_cosine = max(best_cosine, raw.max()) if name == "meaning" else best_cosine
+            best_cosine = max(best_cosine, float(raw.max())) if name == "meaning" else best_cosine
         fused = scale * (_weighted(by_file) + _weighted(by_best)) + np.log(sizes + 1, dtype=np.float32)
         belief = np.exp(_AMONG_FILES * (fused - fused.max(axis=1, keepdims=True)).clip(-400))
         shares = of_file = belief / belief.sum(axis=1, keepdims=True)

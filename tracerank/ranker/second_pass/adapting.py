@@ -16,7 +16,7 @@ def adapted(odds: Scores, feedback: Feedback) -> Scores:
     is_link, features = feedback.is_link[known], feedback.of_pairs
     if is_link.all() or not is_link.any() or "adapting" in feedback.guess.evidence.without:
         return odds
-    rows, counts = logistic.thinned(odds[known], is_link, _KEPT_WHOLE + is_link.sum())
+    rows, counts = logistic.thinned(odds[known], is_link, _KEPT_WHOLE + int(is_link.sum()))
     table, start = logistic.table(features, known[rows]), odds[known[rows]]
     doubt = counts * logistic.probability(start) * logistic.probability(-start)
     spread = np.sqrt(np.cov(table[:, :-1].T, aweights=doubt, bias=True).diagonal()) + 0.05

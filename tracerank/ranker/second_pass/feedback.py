@@ -144,7 +144,7 @@ class Feedback:
         """How the labels came about, and how the guess fared: a review answers the likeliest, a matrix lists links."""
         chances = self.guess.probabilities
         known, is_link = chances[self.is_known], self.is_link[self.is_known]
-        total, sure, links, rejected = chances.sum(), chances @ chances, is_link.sum(), (~is_link).sum()
+        total, sure, links, rejected = chances.sum(), chances @ chances, int(is_link.sum()), int((~is_link).sum())
         found, refuted, unlikely = known[is_link], known[~is_link], (1 - known) ** 6
         return {
             "links": np.log1p(min(links, 1000)),
@@ -202,7 +202,7 @@ class Feedback:
         if links < 2 or "adapting" in self._evidence.without:
             return np.zeros(len(self._candidates))
         features = self.of_pairs
-        rows, counts = logistic.thinned(self.promise, self.is_link, _KEPT_WHOLE + links)
+        rows, counts = logistic.thinned(self.promise, self.is_link, _KEPT_WHOLE + int(links))
         ridge = np.array([_WIDE_RIDGE if name in of_texts else _RIDGE for name in features])
         start = self.guess.odds[rows] + np.log(links / self.guess.probabilities.sum())
         weights = logistic.fit(list(features), logistic.table(features, rows), self.is_link[rows], counts, ridge, start)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from tracedata.support.settings import Settings
 from tracerank.ranker.logistic import INTERCEPT, probability
 
 # A value for each candidate, or one number for the whole matrix.
-Inputs: TypeAlias = Mapping[str, Any]
+type Inputs = Mapping[str, Any]
 
 _BATCH, _RATE, _WARM_UP, _DEAD = 1024, 0.01, 30, 0.02
 _ROWS_AT_ONCE = 2**13  # so that a block stays in the processor's cache
@@ -57,7 +57,7 @@ class Examples:
     counts: Scores
 
     @staticmethod
-    def of(inputs: Inputs, odds: Scores, is_link: Flags, rows: Indices, counts: Scores) -> "Examples":
+    def of(inputs: Inputs, odds: Scores, is_link: Flags, rows: Indices, counts: Scores) -> Examples:
         table = np.empty((len(rows), len(inputs)), np.float32)
         for column, values in enumerate(inputs.values()):
             table[:, column] = values[rows] if np.ndim(values) else values

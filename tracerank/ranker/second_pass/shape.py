@@ -1,5 +1,7 @@
 """What the first guess for the whole matrix says about each candidate. No label is read here."""
 
+from typing import Any
+
 import numpy as np
 
 from tracedata.pairs import Scores
@@ -66,7 +68,7 @@ def _one_to_one(evidence: Evidence) -> Inputs:
 
 
 def _order(evidence: Evidence, odds: Scores) -> Inputs:
-    features = {}
+    features: dict[str, Any] = {}
     for side, name in enumerate(SIDES):
         is_ordered = evidence.neighbours[side].is_ordered
         lift, shares = (

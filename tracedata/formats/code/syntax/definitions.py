@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from tracedata.formats.code.syntax import c_family
 from tracedata.formats.code.syntax.languages import C_FAMILY, GO, SCRIPTS, Language
 
-Kind: TypeAlias = Literal["function", "type", "declaration", "file"]
+type Kind = Literal["function", "type", "declaration", "file"]
 
 # These belong to the definition inside them, if they hold only one.
 _WRAPPERS = frozenset(

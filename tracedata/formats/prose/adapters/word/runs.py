@@ -54,7 +54,7 @@ class Runs:
         flags = is_on(about, "b"), is_on(about, "strike", "dstrike"), is_on(about, "vanish")
         return _Look(about.get("rFonts", ""), size, sign, *flags)
 
-    def with_hidden(self) -> "Runs":
+    def with_hidden(self) -> Runs:
         return Runs(self._styles, read_hidden=True)
 
     def text(self, paragraph: etree._Element, style: str) -> Text:
