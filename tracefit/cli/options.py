@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -77,7 +78,8 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
         reading = Reading.of_options(**{name: values.pop(name) for name in _READING})
         command(reading=reading, **values)
 
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
+    signature = inspect.signature(command, annotation_format=Format.FORWARDREF)  # Reading is not imported yet
+    own = [one for one in signature.parameters.values() if one.name != "reading"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
         for name, option in _READING.items()
