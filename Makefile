@@ -38,21 +38,16 @@ leaderboard: install
 	$(BIN)/python benchmarks/leaderboard.py > docs/leaderboard.md
 
 bench: install
-	$(BIN)/python benchmarks/suggest_speed.py cchit 1000
+	$(BIN)/python benchmarks/suggest_speed.py cchit
 	$(BIN)/python benchmarks/evaluate_speed.py
-	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/pair_scoring.py
-	$(BIN)/python benchmarks/training_step.py --stages two-stage:1 two-stage:2
 	$(BIN)/python benchmarks/whole_command.py
-	$(BIN)/python benchmarks/nested_search.py --method linear-probe --pairs 32
+	$(BIN)/python benchmarks/nested_search.py
+	$(BIN)/python benchmarks/training_step.py --stages two-stage:1 two-stage:2 standard:1 linear-probe:1
+	$(BIN)/python benchmarks/suggest_speed.py 10000
 
 bench-long: install
-	$(BIN)/python benchmarks/every_command.py
+	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/review_speed.py
-	$(BIN)/python benchmarks/suggest_speed.py 10000
-	$(BIN)/python benchmarks/training_step.py --stages standard:1 half-frozen:1 linear-probe:1
-	$(BIN)/python benchmarks/training_step.py --max-length 256 --stages two-stage:1
 	$(BIN)/python benchmarks/peak_memory.py
-	$(BIN)/python benchmarks/nested_search.py
-	$(BIN)/python benchmarks/nested_search.py --max-length 256 --pairs 32
-	$(BIN)/python benchmarks/nested_search.py --method linear-probe
+	$(BIN)/python benchmarks/every_command.py

@@ -2,8 +2,9 @@
 
     python benchmarks/kept_out.py FOLDER
 
-FOLDER holds the exports that docs/results.md names. Every two of their levels with 20 links or more are scored. Change
-nothing in the ranker because of these figures, or they become development figures too.
+FOLDER holds the files below, from the repositories that docs/results.md names.
+Every two of their levels with 20 links or more are scored. Change nothing in the ranker because of these figures, or
+they become development figures too.
 """
 
 from pathlib import Path
