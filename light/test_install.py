@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True)
+    venv.create(folder := tmp_path_factory.mktemp("light"), with_pip=True, symlinks=True)  # as `python -m venv` does
     install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt", ROOT / "light"]
     subprocess.run([folder / "bin" / "pip", *install], check=True)
     return folder
