@@ -95,18 +95,15 @@ def fold_from_parts(protocol: ProtocolName, whole: Task, parts: Indices, index: 
 
     def split(given: Flags, judged: Flags, answers: Labels) -> Split:
         return Split(
-            replace(whole, labels=rows(given), complete=protocol != "missing-links"),
-            rows(~given).pairs,
-            answers.over(rows(judged).pairs),
+            replace(whole, labels=labels[given], complete=protocol != "missing-links"),
+            labels[~given].pairs,
+            answers.over(labels[judged].pairs),
         )
-
-    def rows(chosen: Flags) -> Labels:
-        return Labels(labels.pairs.compress(chosen, axis=0), labels.is_link[chosen])  # far faster than indexing
 
     labels = whole.labels
     never_given = parts == _NO_PART
     given = (parts != index) & ~never_given
-    training = rows(given)
+    training = labels[given]
     inner_parts = np.where(given, parts, _NO_PART)
     if parts.max() == 1:
         inner_parts[given] = assign_parts(protocol, training, 2, whole.seed)

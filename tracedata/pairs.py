@@ -94,7 +94,9 @@ class Labels:
         return len(self.pairs)
 
     def __getitem__(self, rows: Flags | Indices) -> Labels:
-        return Labels(self.pairs[rows], self.is_link[rows])
+        is_mask = isinstance(rows, np.ndarray) and rows.dtype == bool
+        # With a mask, compress is far faster than indexing.
+        return Labels(self.pairs.compress(rows, axis=0) if is_mask else self.pairs[rows], self.is_link[rows])
 
     @property
     def links(self) -> Pairs:
