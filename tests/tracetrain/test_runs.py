@@ -99,6 +99,7 @@ def test_bf16_is_the_default_where_the_cpu_has_it_and_stays_close_to_fp32(unbrok
     default, other = ("bf16", "fp32") if cpu_has_bf16() else ("fp32", "bf16")
     assert json.loads((unbroken / "run.json").read_text())["precision"] == default
     done = subprocess.run([command, "train", *RUN, "--precision", other, "--output", tmp_path], capture_output=True)
+    assert done.returncode == 0, done.stderr
     assert done.stderr.splitlines()[-1].startswith(b"Saved the model"), done.stderr
     one, two = (
         [float(r["value"]) for r in rows(f / "curves.csv") if r["name"] == "loss"] for f in (tmp_path, unbroken)
