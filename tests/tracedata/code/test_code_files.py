@@ -1,13 +1,18 @@
 """Which files of a folder are read."""
 
 import os
+import random
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tracedata.formats.code import parallel
+from tracedata.formats.code.files import FileSearch
 from tracedata.formats.code.scanning import scan_file
+from tracedata.formats.document import Document
+from tracedata.formats.settings import Reading
 from tracedata.support.errors import UserError
 
 FUNCTION = "def f(): ...\n"
@@ -119,3 +124,20 @@ def test_any_text_scans_into_units_with_distinct_names(pieces, ending):
     names = [unit.name for unit in scan.units if unit.kind != "file"]
     assert len(set(names)) == len(names)
     assert all(0 <= mention.unit < len(scan.units) for mention in scan.mentions)
+
+
+def test_a_gitignore_leaves_out_what_git_does(write_code):
+    files = {"a.c", "b.py", "s/a.c", "s/k.c", "s/t/a.c", "s/t/b.py", "o/k.c", "o/s/a.c", "o/t/x.c"}
+    patterns = "* ** */ /* *.c s s/ /s s/* s/** s/**/ **/t s/t k.c s/k.c o/**/a.c s/*.c [ab].c **/s/** */*/".split()  # noqa: SIM905
+    folder, generator = write_code(dict.fromkeys(files, "")) / "code", random.Random(0)
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    for _ in range(300):
+        first, *others, inner = generator.choices(patterns, k=4)
+        *others, inner = (generator.choice(["", "!", "!", "#"]) + one for one in (*others, inner))
+        (folder / ".gitignore").write_text("\n".join([first, *others]))
+        (folder / "s/.gitignore").write_text(inner)
+        listed = subprocess.check_output(
+            ["git", "ls-files", "-o", "--exclude-per-directory=.gitignore"], cwd=folder, text=True
+        )
+        found = FileSearch(Document(folder), Reading()).paths()
+        assert files.intersection(found) == files.intersection(listed.split()), (first, others, inner)

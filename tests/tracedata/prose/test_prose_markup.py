@@ -205,3 +205,41 @@ def test_a_folder_with_a_file_for_each_requirement_keeps_their_names(read_path, 
         "stop": STOP,
         "sound": SOUND,
     }
+
+
+def test_a_markdown_row_with_too_many_cells_is_reported(prose):
+    rows = ["| SW-1 | It shall keep |e| low. | SYS-1 |", r"| SW-2 | It shall keep \|e\| low. | SYS-2 | |"]
+    read = prose("a.md", "\n".join(["| ID | Text | Parent |", "|-|-|-|", *rows]))
+    assert (read.unread, read.texts["SW-2"]) == (rows[:1], "It shall keep |e| low.")
+
+
+def test_a_requirement_without_spaces_is_no_link_definition(prose):
+    read = prose(
+        "a.md", f"[SW-1]: {STOP}\n\n[SW-2]: ポンプを止めること。\n\n[SYS-1]: sys.md#one\n[SYS-2]: https://a.example\n"
+    )
+    assert (read.texts, read.unread) == ({"SW-1": STOP, "SW-2": "ポンプを止めること。"}, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.md", "```{{{}}} {}\n```"), ("a.md", ":::{{{}}} {}\n:::"), ("a.rst", ".. {}:: {}")]
+)
+def test_no_directive_hides_a_requirement_or_a_link(prose, name, form):
+    prose("other.txt", f"[SW-2] {SOUND}")
+    hidden = "[SW-3] The door shall lock."
+    directives = [("Include", "other.txt"), ("needextend", "SW-1"), ("dropdown", hidden), ("only", "html")]
+    read = prose(name, "\n\n".join([f"[SW-1] {STOP}", *(form.format(*one) for one in directives)]))
+    assert (read.texts, read.unread) == ({"SW-1": STOP, "SW-2": SOUND}, ["SW-1", hidden])
+
+
+def test_a_mistyped_directive_is_reported(prose):
+    read = prose("a.rst", f"[SW-1] {STOP}\n\n.. req: Alarm\n   :id: SW-2\n\n   {SOUND}\n\n.. todo: check the values\n")
+    assert read.unread == [f"req: Alarm\n:id: SW-2\n\n{SOUND}"]
+
+
+def test_substitutions_are_made_as_docutils_makes_them(prose):
+    prose("values.rst", f"[SW-2] {SOUND}\n\n.. |limit| replace:: 5 |unit|\n")
+    text = "[SW-1] It shall stop at |Limit| [1]_ or |other|.\n\n.. include:: values.rst\n\n.. |unit| replace:: ml\n"
+    assert prose("a.rst", text).texts["SW-1"] == "It shall stop at 5 ml or |other|."
+    doubling = "".join(f".. |s{at}| replace:: |s{at + 1}| |s{at + 1}|\n" for at in range(40))
+    with pytest.raises(UserError, match="once its substitutions are made"):
+        prose("a.rst", f"[SW-1] It shall stop at |s0|.\n\n{doubling}")

@@ -2,18 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
+from tracedata.formats.code.ignoring import Rules, attribute_rules, given_rules, given_spec, ignore_rules, matches
 from tracedata.formats.code.markers import find_markers
 from tracedata.formats.code.syntax.languages import language_of
 from tracedata.formats.document import Document, Unread
 from tracedata.formats.own_output import starts_as_own_output
 from tracedata.formats.settings import Reading
-from tracedata.support.errors import UserError
 
 _TOOLS = frozenset(
     (".git", ".hg", ".svn", ".idea", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__")
@@ -40,14 +37,6 @@ _RECORDS = (".patch", ".diff", ".orig", ".rej", ".log", ".json", ".jsonl", ".loc
 _TEST_RESULTS = re.compile(rb"(?:<\?xml[^>]*>)?\s*<testsuites?\b")
 
 
-class _Rules(NamedTuple):
-    """Patterns as in a .gitignore, whose paths start from another folder than the level's."""
-
-    spec: GitIgnoreSpec
-    above: str  # the way from there down to the level's folder
-    below: str  # or from the level's folder down to there
-
-
 def repository_of(folder: Path) -> Path | None:
     folder = folder.resolve()
     return next((one for one in (folder, *folder.parents) if (one / ".git").exists()), None)
@@ -58,12 +47,13 @@ class FileSearch:
 
     def __init__(self, document: Document, reading: Reading) -> None:
         self._document, self._folder, self._named = document, document.path, reading.include
-        self._include, self._exclude = _spec(reading.include, "--include"), _spec(reading.exclude, "--exclude")
+        self._include = given_spec(reading.include, "--include")
+        self._exclude = given_rules(reading.exclude, "--exclude")
 
     def paths(self, with_tables: bool = False) -> Iterator[str]:
         """From the folder, with /, in a fixed order."""
         passed_over = _RECORDS if with_tables else _RECORDS + _TABLES
-        waiting = [("", self._rules_from_above(), list[_Rules]())]
+        waiting = [("", self._rules_from_above(), list[Rules]())]
         while waiting:
             prefix, ignored, foreign = waiting.pop()
             entries = sorted(self._entries(prefix), key=lambda entry: entry.name)
@@ -72,15 +62,15 @@ class FileSearch:
                 self._leave_out(prefix, "a build tool made it")
                 continue
             if ".gitignore" in names:
-                ignored = ignored + _ignore_rules(self._folder / prefix, "", prefix)
+                ignored = ignored + ignore_rules(self._folder / prefix, "", prefix)
             if ".gitattributes" in names:
-                foreign = foreign + _attribute_rules(self._folder / prefix, prefix)
+                foreign = foreign + attribute_rules(self._folder / prefix, prefix)
             folders = []
             for entry in entries:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 path = prefix + entry.name + "/" * is_folder
                 is_record = not is_folder and entry.name.endswith(passed_over)
-                if entry.name in _TOOLS or is_record or (self._exclude and self._exclude.match_file(path)):
+                if entry.name in _TOOLS or is_record or matches(self._exclude, path):
                     continue
                 if not is_folder and self._named and not self._include.match_file(path):
                     continue
@@ -113,13 +103,13 @@ class FileSearch:
             self._document.unread.append(Unread(place, f"it cannot be opened ({error.strerror}); --exclude it", prefix))
             return []
 
-    def _reason(self, entry: os.DirEntry[str], path: str, ignored: list[_Rules], foreign: list[_Rules]) -> str:
+    def _reason(self, entry: os.DirEntry[str], path: str, ignored: list[Rules], foreign: list[Rules]) -> str:
         name, is_at_the_top = entry.name, path == f"{entry.name}/"
         if entry.is_symlink():
             return "it is a symbolic link"
-        if _matches(ignored, path):
+        if matches(ignored, path):
             reason = ".gitignore lists it"
-        elif _matches(foreign, path):
+        elif matches(foreign, path):
             reason = ".gitattributes calls it vendored or generated"
         elif not path.endswith("/"):
             reason = "it is generated" if _GENERATED_FILE.fullmatch(name) else ""
@@ -139,50 +129,8 @@ class FileSearch:
     def _leave_out(self, path: str, reason: str) -> None:
         self._document.skipped.append(f"{self._folder / path.encode(errors='replace').decode()}: {reason}")
 
-    def _rules_from_above(self) -> list[_Rules]:
+    def _rules_from_above(self) -> list[Rules]:
         folder, root = self._folder.resolve(), repository_of(self._folder)
         parents = [one for one in reversed(folder.parents) if root and one.is_relative_to(root)]
-        rules = [rule for one in parents for rule in _ignore_rules(one, f"{folder.relative_to(one).as_posix()}/", "")]
-        return [] if _matches(rules, "") else rules  # the user asked for this folder, though git ignores it
-
-
-def _matches(rules: Sequence[_Rules], path: str) -> bool:
-    """The nearest file that has a say decides."""
-    for spec, above, below in reversed(rules):
-        if (verdict := spec.check_file(above + path[len(below) :]).include) is not None:
-            return verdict
-    return False
-
-
-def _ignore_rules(folder: Path, above: str, below: str) -> list[_Rules]:
-    lines = _lines(folder / ".gitignore")
-    return [_Rules(GitIgnoreSpec.from_lines(filter(_is_pattern, lines)), above, below)] if lines else []
-
-
-def _attribute_rules(folder: Path, below: str) -> list[_Rules]:
-    found = (
-        re.match(r"(\S++).*?\s(-?)linguist-(?:vendored|generated)(=false)?", one)
-        for one in _lines(folder / ".gitattributes")
-    )
-    patterns = ["!" * bool(one[2] or one[3]) + one[1] for one in found if one]
-    return [_Rules(GitIgnoreSpec.from_lines(filter(_is_pattern, patterns)), "", below)] if patterns else []
-
-
-def _lines(path: Path) -> list[str]:
-    is_there = path.is_file() and not path.is_symlink()
-    return path.read_bytes().decode("utf-8-sig", "replace").splitlines() if is_there else []
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over the others too."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError, re.error:
-        return False
-    return True
-
-
-def _spec(patterns: Sequence[str], option: str) -> GitIgnoreSpec:
-    if wrong := [pattern for pattern in patterns if not _is_pattern(pattern)]:
-        raise UserError(f"{option} '{wrong[0]}' is no pattern. Write it as in a .gitignore, such as 'src/**/*.c'.")
-    return GitIgnoreSpec.from_lines(patterns)
+        rules = [rule for one in parents for rule in ignore_rules(one, f"{folder.relative_to(one).as_posix()}/", "")]
+        return [] if matches(rules, "") else rules  # the user asked for this folder, though git ignores it

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from tracedata.formats.document import Document, Unread
 from tracedata.formats.prose.blocks import Block
@@ -41,6 +42,7 @@ class Source:
     folder: Path  # that no include may leave
     included: set[Path] = field(default_factory=set)
     withdrawn: set[str] = field(default_factory=set)  # ids that are struck out
+    substitutions: dict[str, Any] = field(default_factory=dict)  # which a file shares with those that it includes
     _chain: list[Path] = field(default_factory=list)
     _includes: int = 0
 
@@ -58,6 +60,8 @@ class Source:
         self._chain.append(path.resolve())
         yield
         self._chain.pop()
+        if not self._chain:
+            self.substitutions.clear()
 
     def text(self, path: Path) -> str:
         text = read_text(path, MAX_TEXT_BYTES, self.reading.encoding, self.document.assumed)

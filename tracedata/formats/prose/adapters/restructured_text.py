@@ -12,19 +12,31 @@ from docutils.parsers.rst import directives, roles
 
 from tracedata.formats.document import Unread
 from tracedata.formats.markup import as_script
-from tracedata.formats.prose.adapters.directives import marks_requirement
+from tracedata.formats.prose.adapters.directives import (
+    NOTES,
+    REACH_ELSEWHERE,
+    blocks_elsewhere,
+    is_note,
+    marks_requirement,
+)
 from tracedata.formats.prose.adapters.grids import Cell, grid
 from tracedata.formats.prose.blocks import Block, Kind, one_line
-from tracedata.formats.prose.source import Source
+from tracedata.formats.prose.source import MAX_TEXT_BYTES, Source
 from tracedata.support.errors import UserError
 
 _OF_DOCUTILS = ("list-table", "csv-table", "table", "replace", "unicode")  # none of them reads a file here
 _CODE = ("code", "code-block", "sourcecode", "math", "parsed-literal")
-_NOTES = ("note", "tip", "hint", "seealso", "todo", "admonition", "warning", "caution", "important", "figure")
 _UNSEEN = re.compile(r"raw|image|contents|index|meta|uml|graphviz|mermaid|literalinclude|need\w+|role|auto\w+")
 _OPTION = re.compile(r":([\w -]+):(?:\s+|$)")
+_MISTYPED = re.compile(r"([\w-]+) ?:")  # one colon, or no space after the two, makes a directive a comment
 _SIGNS = {"sup": "^", "superscript": "^", "sub": "_", "subscript": "_"}
-_SETTINGS = {"report_level": 5, "halt_level": 5, "file_insertion_enabled": False, "raw_enabled": False}
+_SETTINGS = {
+    "report_level": 5,
+    "halt_level": 5,
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "trim_footnote_reference_space": True,
+}
 
 
 class _AnyDirective(rst.Directive):
@@ -33,7 +45,7 @@ class _AnyDirective(rst.Directive):
     has_content = True
 
     def run(self) -> list[nodes.Node]:
-        lines, at = list(self.content), 0
+        self.name, lines, at = self.name.lower(), list(self.content), 0
         has_argument = bool(self.block_text.split("\n")[0].partition("::")[2].strip())
         while has_argument and at < len(lines) and lines[at].strip() and not _OPTION.match(lines[at]):
             at += 1
@@ -57,6 +69,7 @@ class _AnyDirective(rst.Directive):
 
 
 def _any_role(name: str, _raw: str, text: str, *_: Any, **__: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
+    name = name.lower()
     text = "" if name in ("strike", "del", "s") else utils.unescape(text)
     return [
         nodes.Text(as_script(_SIGNS[name], text) if name in _SIGNS else re.sub(r"(?<=\S)\s<[^<>]+>$", "", text))
@@ -68,7 +81,7 @@ def _lenient() -> Iterator[None]:
     """Docutils has only these two global look-ups, which Sphinx replaces in the same way."""
     directive, role = directives.directive, roles.role
     vars(directives)["directive"] = lambda name, *rest: (
-        directive(name, *rest) if name in _OF_DOCUTILS else (_AnyDirective, [])
+        directive(name, *rest) if name.lower() in _OF_DOCUTILS else (_AnyDirective, [])
     )
     vars(roles)["role"] = lambda *_: (_any_role, [])
     try:
@@ -81,7 +94,7 @@ def read_blocks(path: Path, source: Source) -> list[Block]:
     settings = frontend.get_default_settings(rst.Parser)
     vars(settings).update(_SETTINGS)
     tree, text = utils.new_document(str(path), settings), source.text(path)
-    if max(map(len, text.split("\n"))) > settings.line_length_limit:
+    if max(map(len, text.expandtabs(settings.tab_width).split("\n"))) > settings.line_length_limit:
         raise UserError(f"{path} has a line past the limit of {settings.line_length_limit} characters. Break it.")
     with _lenient():
         rst.Parser().parse(text, tree)
@@ -90,14 +103,36 @@ def read_blocks(path: Path, source: Source) -> list[Block]:
 
 class _Tree:
     def __init__(self, path: Path, source: Source, tree: nodes.document) -> None:
-        self._path, self._source, self._tree = path, source, tree
-        self._line = 1
+        self._path, self._source = path, source
+        self._line, self._substituted = 1, 0
+        for name, definition in tree.substitution_defs.items():
+            source.substitutions |= {
+                name: definition,
+                name.lower(): tree.substitution_defs.get(name.lower(), definition),
+            }
+        # These come first, since an included file may define what is substituted above it.
+        self._elsewhere: dict[nodes.Element, list[Block]] = {}
+        for node in tree.findall(nodes.container):
+            if (name := node["directive"]) in REACH_ELSEWHERE:
+                about = Block(
+                    "directive", node["argument"], str(path), node.line or 0, style=name, fields=_options(node)
+                )
+                self._elsewhere[node] = blocks_elsewhere(about, path, source, ".rst")
 
     def blocks(self, parent: nodes.Node, kind: Kind, level: int, depth: int) -> Iterator[Block]:
         for node in parent.children:
             if isinstance(node, nodes.Element) and not isinstance(node, nodes.Invisible):
                 self._line = node.line or self._line
                 yield from self._node(node, kind, level, depth)
+            elif isinstance(node, nodes.comment):
+                self._report_if_mistyped(node)
+
+    def _report_if_mistyped(self, comment: nodes.comment) -> None:
+        text, place = comment.astext(), f"{self._path} line {comment.line or self._line}"
+        name = named[1].lower() if (named := _MISTYPED.match(text)) else ""
+        if name == "include" or (marks_requirement(name, ()) and "\n" in text) or (name and "\n:id:" in text):
+            reason = f"this is a comment; if it is meant as a directive, write '.. {name}:: '"
+            self._source.document.unread.append(Unread(place, reason, text))
 
     def _node(self, node: nodes.Element, kind: Kind, level: int, depth: int) -> Iterator[Block]:
         origin, line = str(self._path), self._line
@@ -139,18 +174,11 @@ class _Tree:
 
     def _directive(self, node: nodes.Element, kind: Kind, level: int, depth: int) -> Iterator[Block]:
         name, argument, origin, line = node["directive"], node["argument"], str(self._path), self._line
-        options = [(option, one_line(value)) for option, value in node["options"]]
-        if name == "include" and not argument.startswith("<") and not {"literal", "code"} & dict(options).keys():
-            for block in self._source.include(argument, self._path, f"{origin} line {line}", ".rst"):
+        options = _options(node)
+        if name in REACH_ELSEWHERE:
+            for block in self._elsewhere[node]:
                 block.level += depth * (block.kind == "heading")
                 yield block
-        elif name == "toctree" and self._source.document.path.is_file():
-            reason = "the documents of a toctree are not read; give their folder"
-            self._source.document.unread.append(Unread(f"{origin} line {line}", reason, argument))
-        elif name in ("needextend", "needimport"):
-            reason = f"a {name} is not carried out; give the needs.json that Sphinx builds"
-            content = " ".join((argument, *(f"{option} {value}" for option, value in options)))
-            self._source.document.unread.append(Unread(f"{origin} line {line}", reason, content))
         elif marks_requirement(name, options):
             if name == "item":  # of mlx.traceability, whose id comes before the title
                 id_, _, argument = argument.partition(" ")
@@ -158,11 +186,11 @@ class _Tree:
             inner = list(self.blocks(node, "paragraph", 0, depth))
             yield Block("directive", argument, origin, line, style=name, fields=options, inner=inner)
         else:
-            if name in _NOTES and argument:
+            if is_note(name, argument) and not _UNSEEN.fullmatch(name):
                 yield Block("note", argument, origin, line)
             elif name == "rubric":
                 yield Block("paragraph", argument, origin, line, is_bold=True)
-            yield from self.blocks(node, "note" if name in _NOTES else kind, level, depth)
+            yield from self.blocks(node, "note" if name in NOTES else kind, level, depth)
 
     def _table(self, table: nodes.Element) -> Block:
         first, places, rows = self._line, list[str](), list[list[Cell]]()
@@ -185,8 +213,24 @@ class _Tree:
 
     def _text(self, node: nodes.Node) -> str:
         if isinstance(node, nodes.substitution_reference):
-            defined = self._tree.substitution_defs.get(node["refname"])
-            return f"|{node.astext()}|" if defined is None else defined.astext()
+            return self._substitute(node["refname"])
+        if isinstance(node, nodes.footnote_reference):
+            return ""
         if isinstance(node, nodes.citation_reference):
             return f"[{node.astext()}]"
         return "".join(map(self._text, node.children)) if node.children else node.astext()
+
+    def _substitute(self, name: str) -> str:
+        known = self._source.substitutions
+        if (definition := known.get(name, known.get(name.lower()))) is None:
+            return f"|{name}|"
+        text = self._text(definition)
+        self._substituted += len(text) + 80  # so that empty ones, nested, also reach the limit
+        if self._substituted > MAX_TEXT_BYTES:
+            limit = f"the limit of {MAX_TEXT_BYTES >> 20} MB"
+            raise UserError(f"{self._path} is past {limit} once its substitutions are made. Split it.")
+        return text
+
+
+def _options(directive: nodes.Element) -> list[tuple[str, str]]:
+    return [(option, one_line(value)) for option, value in directive["options"]]
