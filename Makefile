@@ -49,5 +49,5 @@ bench: install
 bench-long: install
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/review_speed.py
-	$(BIN)/python benchmarks/peak_memory.py
+	$(BIN)/python benchmarks/reading_prose.py
 	$(BIN)/python benchmarks/every_command.py

@@ -1,14 +1,14 @@
-"""Time and peak memory of every command and of the Python API, on a small input and on a large one.
+"""Time and peak memory of the commands and of the Python API, on a small input and on a large one.
 
     python benchmarks/every_command.py [--only WORD...] [--sizes small large]
 
-Small is 25 × 70 requirements. Large is 1,000 × 5,000, over ten times the benchmarks' mean on each side; for
-training and sweeps it is 70 × 170, ten times the pairs of cm1-subset. Half of the targets have a known parent.
-Each command is a new process. The models' files are cached, and the encodings only where a row does not say so.
+Small is 25 × 70 requirements. Large is 1,000 × 5,000, over ten times the benchmarks' mean on each side; where a model
+is trained it is 70 × 170, ten times the pairs of cm1-subset. Half of the targets have a known parent.
+Each row is a new process, and may read what the rows above it wrote. The models' files are cached, and the encodings
+only where a row does not say so. training_step.py times the steps of a longer training.
 """
 
 import random
-import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -23,43 +23,54 @@ from tracerank.baselines.retrieval import DEFAULT_ENCODER
 from tracerank.encoders.model_files import find_model
 
 SIZES = {"small": ((25, 70), (25, 70)), "large": ((1000, 5000), (70, 170))}
-API = "import pandas, tracefit; tracefit.suggest(*(pandas.read_csv(f'{x}.csv') for x in ('sources', 'targets')))"
 SWEEP = f"""datasets = ["project"]
 complete = true
-methods = [{{ name = "ranker" }}, {{ name = "vsm" }}, {{ name = "linear-probe", model = "{DEFAULT_ENCODER}" }}]
+methods = [{{ name = "vsm" }}, {{ name = "linear-probe", model = "{DEFAULT_ENCODER}" }}]
 """
-ENGINEER = {
-    "--help": "--help",
-    "inspect": "inspect sources.csv targets.csv",
+SCORES_SWEEP = """datasets = ["."]
+complete = true
+protocols = ["new-sources"]
+methods = [{ name = "vsm" }, { name = "theirs", scores = "all.csv" }]
+"""
+TRAINER = """
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, TrainingArguments
+model = AutoModelForSequenceClassification.from_pretrained("../checkpoint")
+tokenizer = AutoTokenizer.from_pretrained("../checkpoint")
+data = tracefit.load_dataset("project", fold="1/4", complete=True)
+trainer = tracefit.KIND(model, TrainingArguments("out", max_steps=3), None, data["train"], processing_class=tokenizer)
+trainer.train()
+trainer.save_model()
+"""
+# A row's arguments for the command, or its Python.
+ROWS = {
+    "inspect": "inspect sources.csv targets.csv --json --items",
     "init": "init sources.csv targets.csv --links links.csv",
     "suggest, nothing cached": "suggest -o out.csv",
-    "suggest": "suggest -o out.csv",
     "suggest --explain": "suggest --explain -o out.xlsx",
     "suggest --all": "suggest --no-links --all -o all.csv",
-    "evaluate": "evaluate tracefit.toml all.csv",
-    **{
-        f"suggest --method {name}": f"suggest --method {name} -o out.csv"
-        for name in ("vsm", "lsi", "embedding", "forest")
-    },
-    "suggest --model": "suggest --model ../checkpoint -o out.csv",
-    "tracefit.suggest()": None,
     "review --export": "review --export queue.xlsx",
     "review --import": "review --import answers.csv",
-    "check": "check",
+    "check --results": "check --results results.xml --junit findings.xml",
+    "tracefit.check()": "tracefit.check()",
+    "diff": "diff targets.csv revised.csv",
     "report": "report -o report.html",
-    "report --implausible": "report --implausible -o report.html",
-    "export, CSV": "export -o accepted.csv",
     "export, ReqIF": "export reqif.toml -o accepted.reqif",
-    "refit": "refit tracefit.toml -o weights.json",
-}
-RESEARCHER = {
-    "train, two-stage": f"train --data project --complete --fold 1/4 --model {DEFAULT_ENCODER} --output run",
-    "train, bi-encoder": f"train --data project --recipe bi-encoder --model {DEFAULT_ENCODER} --output encoder",
-    "adapt, one epoch": f"adapt project --model {DEFAULT_ENCODER} --epochs 1 --output base",
-    "sweep submit --dry-run": "sweep submit sweep.toml --dry-run --output sweep",
-    "sweep run": "sweep run sweep.toml --output sweep",
-    "sweep status": "sweep status --output sweep",
+    "evaluate": "evaluate tracefit.toml all.csv",
+    "errors": "errors tracefit.toml all.csv out.csv -o errors.html",
+    "tracefit.evaluate() of tracefit.suggest()": (
+        "tracefit.evaluate(project := tracefit.load_project('.'), tracefit.suggest(project, no_links=True))"
+    ),
+    "tracefit.load_dataset()": "tracefit.load_dataset('.', fold='1/4')",
+    "tracefit.load_dataset(), complete": "tracefit.load_dataset('.', fold='1/4', complete=True)",
+    "sweep run, with scores": "sweep run scores.toml --output scores",
+    **{
+        f"tracefit.{kind}, three steps a stage": TRAINER.replace("KIND", kind)
+        for kind in ("WeightedLossTrainer", "BalancedBatchTrainer", "StagedTrainer")
+    },
+    "sweep run --dry-run": "sweep run sweep.toml --dry-run --output sweep",
+    "sweep run, with a linear probe": "sweep run sweep.toml --output sweep",
     "sweep report": "sweep report --output sweep",
+    "sweep train": "sweep train sweep.toml --methods linear-probe --output sweep --save-to final",
 }
 
 
@@ -76,6 +87,13 @@ def write_project(folder: Path, source_count: int, target_count: int) -> None:
     write_rows(folder / "targets.csv", ("id", "text"), targets)
     write_rows(folder / "links.csv", ("source_id", "target_id"), links[::2])
     write_rows(folder / "answers.csv", ("answer", "source_id", "target_id"), [("accept", *one) for one in links[1::4]])
+    revised = [
+        (f"{id_}a" if at % 10 == 0 else id_, text + " Always." * (at % 5 == 0))
+        for at, (id_, text) in enumerate(targets)
+    ]
+    write_rows(folder / "revised.csv", ("id", "text"), revised)
+    cases = "".join(f'<testcase classname="suite" name="{id_}"/>' for id_, _ in targets)
+    (folder / "results.xml").write_text(f"<testsuite>{cases}</testsuite>")
     write_reqif(folder / "all.reqif", [(id_, "Approved", text, "") for id_, text in sources + targets])
     levels = (f'[[levels]]\nname = "{name}"\nfiles = ["all.reqif"]\nselect = ["prefix:{name}"]\n' for name in "ST")
     (folder / "reqif.toml").write_text("".join(levels))
@@ -91,11 +109,12 @@ def write_checkpoint(folder: Path) -> None:
     tokenizer.save_pretrained(folder)
 
 
-def measure(commands: dict[str, str | None], only: list[str], cache: Path) -> Iterator[tuple[str, str]]:
-    for name, arguments in commands.items():
+def measure(only: list[str], cache: Path) -> Iterator[tuple[str, str]]:
+    for name, given in ROWS.items():
         if name == "init" or not only or any(word in name for word in only):
-            command = [*TRACEFIT, *shlex.split(arguments)] if arguments else [sys.executable, "-c", API]
-            seconds, peak = timed(command, may_fail=name == "check", TRACEFIT_CACHE=str(cache))
+            is_python = name.startswith("tracefit.")
+            command = [sys.executable, "-c", f"import tracefit\n{given}"] if is_python else [*TRACEFIT, *given.split()]
+            seconds, peak = timed(command, may_fail=name.startswith(("check", "diff")), TRACEFIT_CACHE=str(cache))
             print(f"{name}: {seconds:.1f} s", file=sys.stderr)
             yield name, f"{seconds:.1f} s, {peak:.1f} GB"
 
@@ -111,8 +130,9 @@ def main() -> None:
             write_project(folder := root / size, *SIZES[size][0])
             write_project(folder / "project", *SIZES[size][1])
             (folder / "sweep.toml").write_text(SWEEP)
+            (folder / "scores.toml").write_text(SCORES_SWEEP)
             with chdir(folder):
-                columns.append(dict(measure(ENGINEER | RESEARCHER, options.only, folder / "cache")))
+                columns.append(dict(measure(options.only, folder / "cache")))
     print_table(("command", *options.sizes), [[name, *(cells[name] for cells in columns)] for name in columns[0]])
 
 

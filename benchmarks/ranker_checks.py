@@ -1,22 +1,18 @@
-"""Calibration, planted wrong links and pruning, with weights fitted without each project's family.
+"""Calibration and planted wrong links, with weights fitted without each project's family.
 
-python benchmarks/ranker_checks.py [calibration] [planted] [pruning]
+python benchmarks/ranker_checks.py [calibration] [planted]
 """
 
 import sys
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from harness import made_up_requirements, print_table
+from harness import print_table
 from held_out import held_out_rankers
 
-from tracedata.pairs import Labels, Texts, among, as_pairs
-from tracerank.ranker.evidence import evidence_of
-from tracerank.ranker.method import RankerSettings
+from tracedata.pairs import Labels, among, as_pairs
 
 BANDS = (0, 0.01, 0.05, 0.2, 0.4, 0.6, 1)
-PADDED_TO = 10_000
 
 
 def calibration() -> None:
@@ -58,25 +54,7 @@ def planted() -> None:
     print_table(("project", "wrong links listed", "true links listed", "share of the list that is wrong"), rows)
 
 
-def pruning() -> None:
-    """The true links that are predicted, once made-up targets are added."""
-    rows, padding = [], made_up_requirements(PADDED_TO + 2000)
-    for project, ranker, task in held_out_rankers():
-        sources, targets = task.texts.sources, task.texts.targets
-        extra = [text for text in padding if text not in targets][: PADDED_TO - len(targets)]
-        padded, found = replace(task, texts=Texts(sources, (*targets, *extra))), []
-        for settings in (RankerSettings(all_pairs_up_to=10**8), RankerSettings()):
-            fitted = replace(ranker, settings=settings).fit(padded)
-            found.append(fitted.rule.links(fitted.score(project.known.links)))
-        evidence_of.cache_clear()
-        is_candidate = among(project.known.links, fitted.candidates)
-        lost = (found[0] & ~is_candidate).sum(), (found[0] & ~found[1]).sum(), (found[1] & ~found[0]).sum()
-        rows.append([project.name, f"{len(fitted.candidates) / len(sources) / PADDED_TO:.0%}", found[0].sum(), *lost])
-    rows.append(["in all", "", *np.sum([row[2:] for row in rows], axis=0)])
-    print_table(("project", "pairs kept", "found unpruned", "not candidates", "lost", "gained"), rows)
-
-
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (calibration, planted, pruning)}
+    checks = {check.__name__: check for check in (calibration, planted)}
     for name in sys.argv[1:] or checks:
         checks[name]()

@@ -1,6 +1,6 @@
 """The ranker in reviews that are answered from the known links, with weights fitted without each project's family.
 
-    python benchmarks/simulated_review.py [ranker | ranker-wide] [--shuffled | --ignoring-order] [--no-review]
+    python benchmarks/simulated_review.py [ranker | ranker-wide] [--shuffled] [--no-review]
 
 The reviewer always takes the first pair of the queue. It is ranked again after each of the first 100 answers, and from
 then on whenever the answers have grown by 2%.
@@ -22,7 +22,6 @@ from tracerank.lexical import terms_of
 from tracerank.metrics import measure
 from tracerank.ranker.expected_rule import expected_rule
 from tracerank.ranker.inference import Ranking
-from tracerank.ranker.method import RankerSettings
 from tracerank.ranker.outlook import STOPPING_RECALL
 from tracerank.scored import ScoredPairs
 
@@ -79,14 +78,12 @@ def review(ranking: Ranking, project: Project) -> dict[str, float]:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("experiment", nargs="?", default="ranker")
-    for flag in ("--shuffled", "--ignoring-order", "--no-review"):
+    for flag in ("--shuffled", "--no-review"):
         parser.add_argument(flag, action="store_true")
     options, rows = parser.parse_args(), {}
     for project, ranker, task in held_out_rankers(options.experiment):
         if options.shuffled:
             project = project.shuffled(seed=0)
-        if options.ignoring_order:
-            ranker = replace(ranker, settings=RankerSettings(without=frozenset({"order"})))
         ranking = ranker.ranking(replace(task, texts=project.texts))
         rows[project.name] = before_review(ranking, project.matrix())
         rows[project.name] |= {} if options.no_review else review(ranking, project)

@@ -17,7 +17,7 @@ type Pairs = NDArray[np.int64]  # one row a pair: position of the source, positi
 
 
 def as_pairs(rows: ArrayLike) -> Pairs:
-    return np.asarray(rows, dtype=np.int64).reshape(-1, 2)
+    return np.ascontiguousarray(rows, dtype=np.int64).reshape(-1, 2)
 
 
 def among(pairs: Pairs, others: Pairs) -> Flags:
@@ -27,8 +27,13 @@ def among(pairs: Pairs, others: Pairs) -> Flags:
     return np.isin(pairs[:, 0] * width + pairs[:, 1], others[:, 0] * width + others[:, 1])
 
 
+def pairs_at(pairs: Pairs, rows: Flags | Indices) -> Pairs:
+    """`pairs[rows]`, which with a mask is several times slower."""
+    return pairs.compress(rows, axis=0) if isinstance(rows, np.ndarray) and rows.dtype == bool else pairs[rows]
+
+
 def pairs_digest(pairs: Pairs) -> str:
-    return hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
+    return hashlib.sha256(np.ascontiguousarray(pairs, "<i8")).hexdigest()
 
 
 class Passage(NamedTuple):
@@ -94,9 +99,7 @@ class Labels:
         return len(self.pairs)
 
     def __getitem__(self, rows: Flags | Indices) -> Labels:
-        is_mask = isinstance(rows, np.ndarray) and rows.dtype == bool
-        # With a mask, compress is far faster than indexing.
-        return Labels(self.pairs.compress(rows, axis=0) if is_mask else self.pairs[rows], self.is_link[rows])
+        return Labels(pairs_at(self.pairs, rows), self.is_link[rows])
 
     @property
     def links(self) -> Pairs:

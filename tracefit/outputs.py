@@ -11,7 +11,7 @@ from tracedata.decisions.log import LOG_FILE
 from tracedata.decisions.wordings import WORDINGS_FILE
 from tracedata.formats.own_output import workbook_properties
 from tracedata.formats.registry import read_tables
-from tracedata.formats.tabular.tables import named_rows, write_rows
+from tracedata.formats.tabular.tables import named_rows, write_columns
 from tracedata.support.errors import UserError
 from tracedata.support.storage import write_atomically
 from tracedata.workspace.layout import LAYOUT_FILE, read_layout
@@ -101,12 +101,11 @@ def check_table_name(path: Path) -> None:
 
 def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
     """A workbook if the name says so, and else CSV."""
-    rows = zip(*columns.values(), strict=True)
     if path.suffix.casefold() == ".xlsx":
         widths = {name: 60 if name.endswith(("sentence", "text", "rationale")) else 18 for name in columns}
-        write_workbook(path, [Sheet("Links", widths, rows)])
+        write_workbook(path, [Sheet("Links", widths, zip(*columns.values(), strict=True))])
     else:
-        write_rows(path, list(columns), rows)
+        write_columns(path, list(columns), list(columns.values()))
 
 
 def write_workbook(path: Path, sheets: Iterable[Sheet], purpose: str = "") -> None:

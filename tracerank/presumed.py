@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracedata.pairs import Labels, Pairs, Texts, among, as_pairs
+from tracedata.pairs import Labels, Pairs, Texts, among, as_pairs, pairs_at
 from tracedata.support.errors import UserError
 from tracerank.method import Task
 
@@ -41,9 +41,10 @@ def with_presumed_non_links(texts: Texts, known: Labels, seed: int, excluded: Pa
     size = len(texts.sources) * len(texts.targets)
     drawn = min(size, 4 * (wanted + len(taken)))
     cells = generator.permutation(size) if drawn == size else generator.randint(size, size=drawn, dtype=np.int64)
-    cells = generator.permutation(np.unique(cells))
+    cells.sort()  # np.unique would hash them, which takes ten times as long
+    cells = generator.permutation(cells[np.diff(cells, prepend=-1) > 0])
     unknown = as_pairs(np.column_stack(np.divmod(cells, len(texts.targets))))
-    unknown = unknown[~among(unknown, taken)]
+    unknown = pairs_at(unknown, ~among(unknown, taken))
     if not len(unknown):
         return known
     from tracerank.lexical import terms_of  # scikit-learn takes a second to import

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tracedata.pairs import Flags, Indices, Pairs, Scores, among
+from tracedata.pairs import Flags, Indices, Pairs, Scores, among, pairs_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class ScoredPairs:
     scores: Scores
 
     def __getitem__(self, rows: Flags | Indices) -> ScoredPairs:
-        return ScoredPairs(self.pairs[rows], self.scores[rows])
+        return ScoredPairs(pairs_at(self.pairs, rows), self.scores[rows])
 
     def at(self, pairs: Pairs) -> Scores:
         """One score for each of `pairs`, in their order. NaN marks a pair that is absent."""

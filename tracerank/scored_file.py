@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracedata.formats.registry import read_tables
-from tracedata.formats.tabular.tables import Table, named_rows, read_flag, write_rows
+from tracedata.formats.tabular.tables import Table, named_rows, read_flag, write_columns
 from tracedata.pairs import Flags, Pairs, as_pairs
 from tracedata.project import Project
 from tracedata.support.errors import UserError
@@ -50,7 +50,7 @@ def scored_columns(
 
 
 def write_scored_pairs(path: Path, project: Project, scored: ScoredPairs, predicted: Flags) -> None:
-    write_rows(path, COLUMNS, zip(*scored_columns(project, scored, predicted)[1].values(), strict=True))
+    write_columns(path, COLUMNS, list(scored_columns(project, scored, predicted)[1].values()))
 
 
 def read_scored_pairs(scores: Path | Table, project: Project, left_out: list[str]) -> Scored:

@@ -12,6 +12,7 @@ from tracedata.workspace.lookup import load_project
 from tracerank.encoders.model_files import find_model
 from tracerank.encoders.tiny import find_encoder
 from tracerank.method import Task
+from tracetrain.data.loading import load_dataset
 from tracetrain.data.pair_dataset import PairDataset
 from tracetrain.link_model import LinkModel
 from tracetrain.trainers.arguments import LinkArguments
@@ -111,3 +112,44 @@ def kill_when():
         assert not json.loads((folder / "run.json").read_text())["finished"]
 
     return run
+
+
+@pytest.fixture(scope="module")
+def data():
+    """48 training pairs with 8 links, and 24 test pairs with 4."""
+    splits = load_dataset("example", fold="1/4")
+    for name, links in (("train", 8), ("test", 4)):
+        labels = np.array(splits[name]["label"])
+        splits[name] = splits[name].select([*np.flatnonzero(labels)[:links], *np.flatnonzero(labels == 0)[: 5 * links]])
+    return splits
+
+
+@pytest.fixture(scope="module")
+def base(encoder):
+    return encoder(dropout=True).folder
+
+
+@pytest.fixture(scope="module")
+def tokenizer(base):
+    return transformers.AutoTokenizer.from_pretrained(base)
+
+
+@pytest.fixture
+def new_model(base):
+    def load(**options):
+        torch.manual_seed(0)
+        return transformers.AutoModelForSequenceClassification.from_pretrained(base, **options)
+
+    return load
+
+
+@pytest.fixture
+def build(new_model, tokenizer, data, tmp_path):
+    def make(kind, arguments=None, folder="out", **options):
+        args = transformers.TrainingArguments(
+            tmp_path / folder, **{"save_strategy": "no", "learning_rate": 1e-3, **(arguments or {})}
+        )
+        usual = {"train_dataset": data["train"], "eval_dataset": data["test"], "processing_class": tokenizer}
+        return kind(args=args, **{"model": new_model(), "max_length": 32, **usual, **options})
+
+    return make

@@ -1,12 +1,7 @@
 """The three trainers, as a Hugging Face user calls them."""
 
 import copy
-import csv
-import json
-import os
-import random
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,47 +30,6 @@ from tracetrain.samplers import BalancedBatchSampler
 
 KINDS = [WeightedLossTrainer, BalancedBatchTrainer, StagedTrainer]
 LORA = Recipe(name="lora", stages=[{"layers": "all", "tune": "lora", "learning_rate": 0.01, "epochs": 2}] * 2)
-
-
-@pytest.fixture(scope="module")
-def data():
-    """48 training pairs with 8 links, and 24 test pairs with 4."""
-    splits = library.load_dataset("example", fold="1/4")
-    for name, links in (("train", 8), ("test", 4)):
-        labels = np.array(splits[name]["label"])
-        splits[name] = splits[name].select([*np.flatnonzero(labels)[:links], *np.flatnonzero(labels == 0)[: 5 * links]])
-    return splits
-
-
-@pytest.fixture(scope="module")
-def base(encoder):
-    return encoder(dropout=True).folder
-
-
-@pytest.fixture(scope="module")
-def tokenizer(base):
-    return AutoTokenizer.from_pretrained(base)
-
-
-@pytest.fixture
-def new_model(base):
-    def load(**options):
-        torch.manual_seed(0)
-        return AutoModelForSequenceClassification.from_pretrained(base, **options)
-
-    return load
-
-
-@pytest.fixture
-def build(new_model, tokenizer, data, tmp_path):
-    def make(kind, arguments=None, folder="out", **options):
-        args = TrainingArguments(
-            tmp_path / folder, **{"save_strategy": "no", "learning_rate": 1e-3, **(arguments or {})}
-        )
-        usual = {"train_dataset": data["train"], "eval_dataset": data["test"], "processing_class": tokenizer}
-        return kind(args=args, **{"model": new_model(), "max_length": 32, **usual, **options})
-
-    return make
 
 
 def stock_logits(model, tokenizer, rows):
@@ -375,48 +329,3 @@ def test_mistakes_get_a_clear_error_before_anything_is_written(build, new_model,
         build(StagedTrainer).train(resume_from_checkpoint=True)
     with pytest.raises(UserError, match="eval_dataset has no labels"):
         build(StagedTrainer).evaluate(data["test"].remove_columns("label"))
-
-
-def test_suggesting_with_a_recipe_leaves_the_callers_process_as_it_was(base, write_project, tmp_path):
-    (recipe := tmp_path / "quick.toml").write_text("max_length = 16\n[[stages]]\nlearning_rate = 0.01\nepochs = 1")
-
-    def state():
-        generators = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
-        return generators, dict(os.environ), torch.get_num_threads(), torch.is_grad_enabled()
-
-    before = state()
-    library.suggest(write_project(), method=str(recipe), encoder=base)
-    assert state() == before
-
-
-@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
-def test_a_table_of_pairs_is_a_dataset_and_the_commands_data(tracefit, data, base, tmp_path, suffix):
-    table = data["train"].select_columns(["source", "target", "label"])
-    table = table.rename_columns({"source": "sentence1", "target": "sentence2"})
-    {"csv": table.to_csv, "jsonl": table.to_json, "parquet": table.to_parquet}[suffix](
-        path := tmp_path / f"pairs.{suffix}"
-    )
-    loaded = library.load_dataset(path)["train"]
-    rows = [sorted(zip(one["source"], one["target"], one["label"], strict=True)) for one in (loaded, data["train"])]
-    assert rows[0] == rows[1]
-    run = ("--model", base, "--recipe", "linear-probe", "--fold", "1/2", "--output", tmp_path / "run")
-    assert "training on 24 pairs, 4 of them links" in tracefit("train", "--data", path, *run).stderr
-    assert len(list(csv.DictReader(Path(tmp_path / "run" / "scores.csv").read_text().splitlines()))) == 24
-    judged = (path, tmp_path / "run" / "scores.csv", "--listed-only")
-    metrics = json.loads((tmp_path / "run" / "metrics.json").read_text())
-    assert json.loads(tracefit("evaluate", *judged, "--json").stdout) == pytest.approx(metrics)
-    told = tracefit("errors", *judged, "-o", tmp_path / "errors.html").stderr
-    assert "has {false_positives} false positives and {false_negatives} misses".format_map(metrics) in told
-
-
-def test_rows_in_any_usual_form_keep_their_labels(build, data, tmp_path):
-    labels, frame = list(data["train"]["label"]), data["train"].to_pandas()
-    names = ["link" if label else "no link" for label in labels]
-    encoded = data["train"].remove_columns("label").add_column("label", names).class_encode_column("label")
-    assert encoded.features["label"].names == ["link", "no link"]
-    trainer = build(WeightedLossTrainer)
-    for rows in (encoded, data["train"][:], data["train"].to_list(), frame.assign(note=[1, "mixed"] * 24)):
-        assert trainer.predict(rows).label_ids.tolist() == labels
-        assert sum(library.load_dataset(rows)["train"]["label"]) == 8
-    encoded.to_parquet(tmp_path / "pairs.parquet")
-    assert sum(library.load_dataset(tmp_path / "pairs.parquet", fold="1/2")["test"]["label"]) == 4

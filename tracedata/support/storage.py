@@ -16,7 +16,7 @@ from tracedata.support.errors import UserError
 PARTIAL_SUFFIX = ".partial"
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | bytearray | str) -> None:
     """A reader sees the old file or the whole new one, whenever the writer dies. Links and permissions stay."""
     content = content.encode() if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # such as /dev/stdout, which a rename would replace

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from tracedata.support.errors import UserError, exit_on_user_error, say
+from tracedata.support.plural import counted
 from tracedata.support.startup import imports_without_gc
 from tracefit.cli import options
 from tracefit.cli.options import AsJson
@@ -134,5 +135,5 @@ def errors(
             write_table(output, columns)
     for one in files:
         false, missed = map(len, one.mistakes.values())
-        say(f"{one.path} has {false} false positives and {missed} misses.")
+        say(f"{one.path} has {counted(false, 'false positive')} and {counted(missed, 'miss', 'misses')}.")
     say(f"Wrote the worst {len(columns['error'])} to {output}.")

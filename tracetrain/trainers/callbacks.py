@@ -22,7 +22,9 @@ class SeededSteps(TrainerCallback):
         self._sampler.epoch = state.global_step // self._sampler.order.steps
 
     def on_step_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        torch.manual_seed(derive_seed(self._seed, state.global_step, self._sampler.rank))
+        # For each kind of device that is not in use, torch's own function records the call stack.
+        seed_with = torch.default_generator.manual_seed if args.device.type == "cpu" else torch.manual_seed
+        seed_with(derive_seed(self._seed, state.global_step, self._sampler.rank))
 
 
 class StopIfDiverged(TrainerCallback):

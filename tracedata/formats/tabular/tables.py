@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from tracedata.formats.document import Document
     from tracedata.formats.settings import Reading
 
+_ROWS_AT_ONCE = 2**14
 HEADER_ROWS = 50  # that are searched for a header
 MAX_COLUMNS = 16_384  # Excel's
 
@@ -134,11 +136,26 @@ def as_cell(text: str) -> str:
 
 
 def write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_atomically(path, text.getvalue())
+    write_columns(path, header, list(zip(*rows, strict=True)))
+
+
+def write_columns(path: Path, header: Sequence[str], columns: Sequence[Sequence[object]]) -> None:
+    """A text is quoted once however often it occurs, and numbers are not looked at one by one."""
+
+    def line(cells: Iterable[object]) -> str:
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerow(cells)
+        return text.getvalue()
+
+    @lru_cache(maxsize=2**16, typed=True)
+    def quoted(cell: object) -> str:
+        return line([as_cell(cell) if isinstance(cell, str) else cell, ""]).removesuffix(",\n")
+
+    content = bytearray(line(header).encode())
+    for start in range(0, len(columns[0]) if columns else 0, _ROWS_AT_ONCE):
+        parts = (column[start : start + _ROWS_AT_ONCE] for column in columns)
+        fields = [map(repr if set(map(type, part)) <= {int, float} else quoted, part) for part in parts]
+        content += "\n".join([*map(",".join, zip(*fields, strict=True)), ""]).encode()
+    write_atomically(path, content)
 
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
