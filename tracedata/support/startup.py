@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,11 @@ def own_process() -> None:
 
 
 def _end_quickly() -> None:
-    """Python would search every object once more. But Triton, which torch loads, lists all that is not freed."""
-    if "triton" in sys.modules:
-        gc.unfreeze()
-    else:
-        gc.freeze()
+    """Python would search every object once more, which takes over a second once torch is loaded."""
+    gc.freeze()
+    if "triton" in sys.modules:  # which torch loads, and which would then list all that is not freed
+        sys.stderr.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 @contextmanager
