@@ -91,6 +91,8 @@ def title_of(sweep: str) -> str:
 
 def page() -> Iterator[str]:
     results, eight = read_results(), list(benchmarks())
+    is_wide = results["sweep"] == "ranker-wide"
+    results.loc[is_wide, "dataset"] = results["dataset"][is_wide].map(collections()["wide"])
     main = pd.concat([results[results["sweep"] == sweep] for sweep in MAIN])
     yield PREFACE
     for protocol, metrics in SHOWN.items():
@@ -100,10 +102,11 @@ def page() -> Iterator[str]:
         for metric in metrics:
             yield f"### {METRICS[metric]}"
             yield from table(rows, metric, eight, protocol)
+        if len(six := rows["dataset"][rows["sweep"] == "lissa"].unique()):
+            yield "### F2 on the six projects of LiSSA"
+            yield from table(rows[rows["sweep"].isin(("ranker", "baselines", "lissa"))], "f2", six, protocol)
     for sweep, of_sweep in results[~results["sweep"].isin(MAIN)].groupby("sweep"):
         yield f"## {title_of(sweep)}\n"
-        if sweep == "ranker-wide":
-            of_sweep["dataset"] = of_sweep["dataset"].map(collections()["wide"])
         for protocol, rows in of_sweep.groupby("protocol", sort=False):
             for metric in ("f2", "map" if protocol == "cross-project" else "average_precision"):
                 yield f"### `{protocol}`, {METRICS[metric]}"
@@ -113,6 +116,9 @@ def page() -> Iterator[str]:
     for protocol, metric in (("cross-project", "f1"), ("cross-project", "f2"), ("pairs", "f2")):
         yield f"### `{protocol}`, {METRICS[metric]}"
         yield from table(scored[scored["protocol"] == protocol], f"oracle_{metric}", eight, protocol)
+    wide = results[is_wide & (results["protocol"] == "cross-project")]
+    yield "### The wide set, `cross-project`, F2"
+    yield from table(wide, "oracle_f2", wide["dataset"].unique())
 
 
 if __name__ == "__main__":
