@@ -54,11 +54,12 @@ class Stopwatch(TrainerCallback):
 
 
 def matrix_rate(hardware: Hardware, clock) -> float:
-    """Operations a second in the best of ten large products, in the precision of training."""
+    """Operations a second in the best of twenty large products, in training's precision, by oneDNN or by torch."""
     size, kind = 2048 if hardware.on_cpu else 8192, torch.float32 if hardware.precision == "fp32" else torch.bfloat16
-    layer, seconds = WideLinear(size, size, device=hardware.device, dtype=kind), []
+    layers = [linear(size, size, device=hardware.device, dtype=kind) for linear in (WideLinear, torch.nn.Linear)]
+    seconds = []
     with torch.no_grad():
-        for _ in range(10):
+        for layer in layers * 10:
             started = clock()
             layer(layer.weight)[0, 0].item()
             seconds.append(clock() - started)
